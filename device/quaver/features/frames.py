@@ -7,14 +7,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from quaver.features import pitch
+from quaver.features import pitch, texture
 from quaver.features.mfcc import HOP_SAMPLES, MEL_BANDS, RATE, cepstra_q8
 
 FRAMES_PER_S = RATE // HOP_SAMPLES
 Q8_PER_DB = 256 / (10 * math.log10(2))
 FULL_SCALE_Q8 = 9039  # the level band's reading for a full-scale sine
 LEVEL, PITCH, VOICING, PEAK = range(MEL_BANDS, MEL_BANDS + 4)
-COLUMNS = PEAK + 1
+TEXTURE = PEAK + 1
+COLUMNS = TEXTURE + texture.MEASURES
 STEPS_PER_SEMITONE = pitch.STEPS_PER_OCTAVE // 12
 LEAP_STEPS = 3 * STEPS_PER_SEMITONE  # a larger move within 20 ms is a slip of the tracker
 
@@ -25,7 +26,7 @@ def hz_of(semitones: float) -> float:
 
 @dataclass(frozen=True, slots=True)
 class Frames:
-    """One row of integers per frame: log mel bands, level, pitch, voicing and peak sample."""
+    """One row of integers per frame: log mel bands, level, pitch, voicing, peak and texture."""
 
     table: NDArray[np.int16]
 

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from quaver.features import mfcc, pitch
+from quaver.features import mfcc, pitch, texture
 from quaver.features.fixed import Exact
-from quaver.features.frames import COLUMNS, LEVEL, NO_FRAMES, PEAK, PITCH, VOICING, Frames
+from quaver.features.frames import COLUMNS, LEVEL, NO_FRAMES, PEAK, PITCH, TEXTURE, VOICING, Frames
 from quaver.features.pitch import LEAD_SAMPLES, SPAN_SAMPLES, STEP_SAMPLES
 
 # A bundle holds these, so that no model meets features that it was not trained on.
@@ -29,6 +29,7 @@ class FrontEnd:
         self._unused = np.empty(0, np.int16)  # less than one step
         self._centred: Exact = np.zeros(LEAD_SAMPLES)
         self._step_sums: Exact | None = None
+        self._texture = texture.Texture()
 
     def feed(self, samples: NDArray[np.int16]) -> Frames:
         if len(samples) > _BLOCK_SAMPLES:
@@ -43,7 +44,7 @@ class FrontEnd:
         self._remove_offset(centred[len(self._centred) :].reshape(-1, STEP_SAMPLES))
         steps = max(0, (len(centred) - SPAN_SAMPLES) // STEP_SAMPLES + 1)
         self._centred = centred[steps * STEP_SAMPLES :].copy()
-        return _frames(centred, steps) if steps else NO_FRAMES
+        return self._frames(centred, steps) if steps else NO_FRAMES
 
     def _remove_offset(self, steps: Exact) -> None:
         sums = steps @ _ONES
@@ -56,13 +57,17 @@ class FrontEnd:
         recent = totals[OFFSET_STEPS:] - totals[:-OFFSET_STEPS]
         steps -= np.rint(recent / (OFFSET_STEPS * STEP_SAMPLES))[:, None]
 
-
-def _frames(centred: Exact, steps: int) -> Frames:
-    count = 2 * steps
-    table = np.empty((count, COLUMNS), np.int16)
-    table[:, : LEVEL + 1] = mfcc.log_bands_q8(centred[LEAD_SAMPLES - 1 :], count)
-    pairs = table.reshape(steps, 2, COLUMNS).T
-    pairs[PITCH], pairs[VOICING] = pitch.pitch_and_voicing(centred, steps)
-    own = centred[LEAD_SAMPLES:][: steps * STEP_SAMPLES].reshape(steps, -1)
-    pairs[PEAK] = np.minimum(np.abs(own).max(axis=1), np.iinfo(np.int16).max)
-    return Frames(table)
+    def _frames(self, centred: Exact, steps: int) -> Frames:
+        table = np.zeros((2 * steps, COLUMNS), np.int16)
+        pairs = table.reshape(steps, 2, COLUMNS).T
+        pairs[PITCH], pairs[VOICING] = pitch.pitch_and_voicing(centred, steps)
+        own = centred[LEAD_SAMPLES:][: steps * STEP_SAMPLES].reshape(steps, -1)
+        pairs[PEAK] = np.minimum(np.abs(own).max(axis=1), np.iinfo(np.int16).max)
+        textured = table[:, VOICING] >= pitch.VOICED_Q8
+        textured[1::2] = False
+        table[:, : LEVEL + 1], spectra = mfcc.log_bands_and_spectra(
+            centred[LEAD_SAMPLES - 1 :], textured, texture.BINS
+        )
+        if len(spectra):
+            pairs[TEXTURE:, :, textured[::2]] = self._texture.measure_q8(spectra).T[:, None]
+        return Frames(table)

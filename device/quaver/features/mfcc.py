@@ -34,11 +34,18 @@ def _dft_tables() -> tuple[Exact, Exact]:
     return quantized(first, 15) / 2**15, quantized(second, 15) / 2 ** (15 + _GUARD_BITS)
 
 
+def _edges_hz() -> NDArray[np.float64]:
+    low_mel, high_mel = 2595 * np.log10(1 + np.array([LOW_HZ, HIGH_HZ]) / 700)
+    return np.asarray(700 * (10 ** (np.linspace(low_mel, high_mel, MEL_BANDS + 2) / 2595) - 1))
+
+
+def band_of_hz(hz: NDArray[np.float64]) -> NDArray[np.intp]:
+    return np.asarray(np.abs(hz[..., None] - _edges_hz()[1:-1]).argmin(axis=-1))
+
+
 def band_weights() -> Exact:
     """Integer weights over bins 0 to 256: Q8 mel triangles, then the Q2 level band."""
-    low_mel, high_mel = 2595 * np.log10(1 + np.array([LOW_HZ, HIGH_HZ]) / 700)
-    mels = np.linspace(low_mel, high_mel, MEL_BANDS + 2)
-    edges = np.floor((DFT_SIZE + 1) * 700 * (10 ** (mels / 2595) - 1) / RATE)
+    edges = np.floor((DFT_SIZE + 1) * _edges_hz() / RATE)
     bins = np.arange(DFT_SIZE // 2 + 1)
     triangles = [np.interp(bins, edges[b : b + 3], [0, 1, 0]) for b in range(MEL_BANDS)]
     hz = bins * RATE / DFT_SIZE
@@ -47,12 +54,21 @@ def band_weights() -> Exact:
     return np.vstack([quantized(np.array(triangles), 8), quantized(level, 2)])
 
 
-def _band_groups() -> list[tuple[slice, slice, Exact]]:
-    """Neighbouring bands, the rows of the power that they use, and their weights on those."""
+def _bin_places() -> tuple[NDArray[np.intp], NDArray[np.intp], Exact]:
+    """For bins 0 to 256: k1, the place of k2, and -1 where only the bin's mirror is computed."""
     bins = (_ROWS * _RISING[:, None] + np.arange(_USED_ROWS)).ravel()
     _, places = np.unique(np.minimum(bins, DFT_SIZE - bins), return_index=True)
-    weights = np.zeros((MEL_BANDS + 1, len(bins)))
-    weights[:, places] = band_weights()
+    return (
+        places % _USED_ROWS,
+        places // _USED_ROWS,
+        np.where(bins[places] > DFT_SIZE // 2, -1.0, 1),
+    )
+
+
+def _band_groups() -> list[tuple[slice, slice, Exact]]:
+    """Neighbouring bands, the rows of the power that they use, and their weights on those."""
+    weights = np.zeros((MEL_BANDS + 1, _COLUMNS * _USED_ROWS))
+    weights[:, _BIN_COLUMNS * _USED_ROWS + _BIN_ROWS] = band_weights()
     groups = []
     for bands in slice(0, 20), slice(20, 32), slice(32, MEL_BANDS), slice(MEL_BANDS, None):
         used = np.flatnonzero(weights[bands].any(axis=0))
@@ -69,6 +85,8 @@ def _dct_table() -> Exact:
 
 
 _FIRST_STAGE, _SECOND_STAGE = _dft_tables()
+_BIN_ROWS, _BIN_COLUMNS, _MIRRORED = _bin_places()
+_REAL_AND_IMAGINARY = 2 * _COLUMNS * _BIN_ROWS + _BIN_COLUMNS + np.array([[0], [_COLUMNS]])
 _BAND_GROUPS = _band_groups()
 _DCT = _dct_table()
 _ONES = np.ones(HOP_SAMPLES // 2)
@@ -83,14 +101,27 @@ def log_bands_q8(samples: Exact, count: int) -> NDArray[np.int16]:
 
     The first frame starts at `samples[1]`; the sample before it feeds the pre-emphasis.
     """
-    logs = np.empty((count, MEL_BANDS + 1), np.int16)
-    for first in range(0, count, _BLOCK_FRAMES):
-        block = logs[first : first + _BLOCK_FRAMES]
-        block[:] = _log_bands_q8(samples[first * HOP_SAMPLES :], len(block)).T
-    return logs
+    return log_bands_and_spectra(samples, np.zeros(count, bool), 0)[0]
 
 
-def _log_bands_q8(samples: Exact, count: int) -> NDArray[np.int64]:
+def log_bands_and_spectra(
+    samples: Exact, chosen: NDArray[np.bool_], bins: int
+) -> tuple[NDArray[np.int16], Exact]:
+    """Also the lowest DFT bins of the chosen frames, as (frame, real or imaginary, bin)."""
+    logs = np.empty((len(chosen), MEL_BANDS + 1), np.int16)
+    spectra = [np.empty((0, 2, bins))]
+    for first in range(0, len(chosen), _BLOCK_FRAMES):
+        block = slice(first, first + _BLOCK_FRAMES)
+        spectrum, shift = _scaled_dft(samples[first * HOP_SAMPLES :], len(chosen[block]))
+        if len(places := chosen[block].nonzero()[0]):
+            starts = _REAL_AND_IMAGINARY[:, :bins] * len(shift)
+            spectra.append(spectrum.take(places[:, None, None] + starts))
+            spectra[-1][:, 1] *= _MIRRORED[:bins]
+        logs[block] = _log_bands_q8(spectrum, shift).T
+    return logs, np.concatenate(spectra)
+
+
+def _scaled_dft(samples: Exact, count: int) -> tuple[Exact, NDArray[np.intc]]:
     length = (count - 1) * HOP_SAMPLES + WINDOW_SAMPLES
     # 17-bit samples times 100 and 97 fit 25 bits.
     emphasised = samples[1 : length + 1] * 100
@@ -110,8 +141,11 @@ def _log_bands_q8(samples: Exact, count: int) -> NDArray[np.int64]:
 
     # 24 bits times Q15, summed 32 times, needs 44 bits; rounding off the guard bits leaves 20.
     spectrum = _SECOND_STAGE @ inner.reshape(_USED_ROWS, 2 * _COLUMNS, count)
-    np.rint(spectrum, out=spectrum)
+    return np.rint(spectrum, out=spectrum), shift
 
+
+def _log_bands_q8(spectrum: Exact, shift: NDArray[np.intc]) -> NDArray[np.int64]:
+    count = len(shift)
     # Powers fit 40 bits and each band's weights sum to under 2^13.
     np.square(spectrum, out=spectrum)
     power = np.empty((_COLUMNS, _USED_ROWS, count))
