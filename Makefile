@@ -42,7 +42,7 @@ scores: .venv/.bench
 models:
 	@scripts/system-packages models
 	@$(MAKE) --no-print-directory .venv/.models build/kokoro-voices
-	QUAVER_KOKORO_VOICES=build/kokoro-voices \
+	QUAVER_KOKORO_VOICES=build/kokoro-voices TF_ENABLE_ONEDNN_OPTS=1 \
 		$(BIN)/python -m quaver_convert.shipped "$${QUAVER_CORPORA:?set it to the folder of corpora}"
 
 # Kokoro's makers publish its voices in their npm package.

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from quaver.analysis.bundle import BUNDLE_FORMAT, INDEX_NAME, Bundle
-from quaver.analysis.graphs import Encoder, Head
+from quaver.analysis.cues import CUES
+from quaver.analysis.graphs import Encoder, Head, Scaling
 from quaver.analysis.probe import probe_outputs
 from quaver.errors import QuaverError
 from quaver.features.frontend import SETTINGS
@@ -27,7 +28,7 @@ LEAST_AGREEMENT = 0.98
 
 
 def build_bundle(
-    model: TrainedModel,
+    models: Sequence[TrainedModel],
     examples: Sequence[Example],
     card: Mapping[str, Any],
     evidence: Mapping[str, Mapping[str, Any]],
@@ -35,24 +36,49 @@ def build_bundle(
 ) -> Bundle:
     """Quantizes on `examples`, and refuses a model whose int8 answers stray from its float ones.
 
-    `parent` gives the speech, voice and affect heads to a model that has none. A model without an
+    `parent` gives the speech, voice and affect heads to models that have none. A model without an
     encoder stands on the parent's, and keeps the parent's tasks as well.
     """
     encoders = dict(parent.encoders) if parent else {}
     heads = dict(parent.heads) if parent else {}
     tasks = dict(parent.card["tasks"]) if parent else {}
-    if model.encoder:
+    hearing = parent.hearing if parent else None
+    if all(model.encoder for model in models):
         heads = {name: head for name, head in heads.items() if name not in tasks}
         tasks = {}
-        encoder = quantize_encoder(model.encoder, examples)
-        encoder_name = hashlib.sha256(encoder.graph).hexdigest()[:8]
-        encoders[encoder_name] = encoder
-    else:
-        assert parent is not None, "heads without an encoder need the bundle they were trained on"
-        encoder_name = parent.task_encoder
-    int8_features = features_of(encoders[encoder_name], examples)
-    float_features = features_of(model.encoder, examples) if model.encoder else int8_features
+    for model in models:
+        if model.encoder:
+            encoder = quantize_encoder(model.encoder, examples)
+            encoder_name = hashlib.sha256(encoder.graph).hexdigest()[:8]
+            encoders[encoder_name] = encoder
+        else:
+            assert parent is not None, "heads without an encoder need the bundle they stand on"
+            encoder_name = parent.task_encoder
+        own_heads, agreements = _int8_heads(model, encoders[encoder_name], encoder_name, examples)
+        heads |= own_heads
+        for name, task in model.tasks.items():
+            tasks[name] = {
+                **evidence[name],
+                **task.card_entry(),
+                "int8_agreement": agreements[name],
+            }
+        hearing = model.hearing or hearing
 
+    used = {
+        name: e for name, e in encoders.items() if any(h.encoder == name for h in heads.values())
+    }
+    assert hearing is not None, "a model without its own speech and voice heads needs a parent"
+    full_card = {"format": BUNDLE_FORMAT, **card, "tasks": tasks}
+    return Bundle(full_card, used, heads, hearing, probe_outputs(used, heads))
+
+
+def _int8_heads(
+    model: TrainedModel, encoder: Encoder, encoder_name: str, examples: Sequence[Example]
+) -> tuple[dict[str, Head], dict[str, float]]:
+    """The heads, and how often each task agrees with its float original."""
+    int8_features = features_of(encoder, examples)
+    float_features = features_of(model.encoder, examples) if model.encoder else int8_features
+    heads, agreements = {}, {}
     for name, part in model.parts.items():
         rows = np.array(list(int8_features.values()))
         heads[name] = quantize_head(part, part.scaling.apply(rows), encoder_name)
@@ -70,15 +96,8 @@ def build_bundle(
                 f"{name}: the int8 model agrees with its float original on {share:.1%} of answers,"
                 f" under {LEAST_AGREEMENT:.0%}; train for more epochs or choose another network"
             )
-        tasks[name] = {**evidence[name], **task.card_entry(), "int8_agreement": round(share, 4)}
-
-    used = {
-        name: e for name, e in encoders.items() if any(h.encoder == name for h in heads.values())
-    }
-    hearing = model.hearing or (parent.hearing if parent else None)
-    assert hearing is not None, "a model without its own speech and voice heads needs a parent"
-    full_card = {"format": BUNDLE_FORMAT, **card, "tasks": tasks}
-    return Bundle(full_card, used, heads, hearing, probe_outputs(used, heads))
+        agreements[name] = round(share, 4)
+    return heads, agreements
 
 
 def agreement(floats: Sequence[Prediction], quantized: Sequence[Prediction]) -> float:
@@ -96,24 +115,30 @@ def write_bundle(bundle: Bundle, path: Path) -> None:
     """The same bundle always gives the same bytes."""
     files: dict[str, bytes] = {}
 
-    def entry(kind: str, part: Encoder | Head) -> dict[str, Any]:
+    def entry(kind: str, part: Encoder | Head, scaling: Scaling) -> dict[str, Any]:
         name = f"{kind}-{len(files)}.tflite"
         files[name] = part.graph
         return {
             "file": name,
             "sha256": hashlib.sha256(part.graph).hexdigest(),
-            **{key: v.astype(float).round(4).tolist() for key, v in vars(part.scaling).items()},
+            **{key: v.astype(float).round(4).tolist() for key, v in vars(scaling).items()},
         }
+
+    def head_entry(head: Head) -> dict[str, Any]:
+        taken = Scaling(*(values.take(head.columns) for values in vars(head.scaling).values()))
+        cues = [name for name, place in CUES.items() if place in head.columns]
+        return entry("head", head, taken) | {"encoder": head.encoder, "cues": cues}
 
     index = {
         "format": BUNDLE_FORMAT,
         "front_end": SETTINGS,
         "card": bundle.card,
         "hearing": asdict(bundle.hearing),
-        "encoders": {name: entry("encoder", e) for name, e in bundle.encoders.items()},
-        "heads": {
-            name: entry("head", h) | {"encoder": h.encoder} for name, h in bundle.heads.items()
+        "encoders": {
+            name: entry("encoder", e, e.scaling) | {"centred": e.centred}
+            for name, e in bundle.encoders.items()
         },
+        "heads": {name: head_entry(head) for name, head in bundle.heads.items()},
         "self_test": bundle.expected,
     }
     files[INDEX_NAME] = json.dumps(index, separators=(",", ":"), allow_nan=False).encode()

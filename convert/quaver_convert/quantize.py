@@ -42,13 +42,11 @@ def quantize_encoder(encoder: FloatEncoder, examples: Sequence[Example]) -> Enco
         """Real mid-stream states: calibrating on zeros would clip every later one."""
         for place in np.random.default_rng(0).permutation(len(examples))[:CALIBRATION_EXAMPLES]:
             state = [np.zeros(spec.shape, np.float32) for spec in specs[1:]]
-            for _, frames in chunks(
-                encoder.scaling.apply(examples[place].inputs()[: PIECE_STEPS * 8])
-            ):
+            for _, frames in chunks(encoder.scaled(examples[place].inputs())[: PIECE_STEPS * 8]):
                 yield [frames, *state]
                 state = [function(frames, *state)["states"].numpy()] if state else []
 
-    return Encoder(_int8(function, calls), encoder.scaling)
+    return Encoder(_int8(function, calls), encoder.scaling, encoder.shape.centred)
 
 
 def quantize_head(head: FloatHead, scaled: Floats, encoder: str) -> Head:
@@ -58,7 +56,9 @@ def quantize_head(head: FloatHead, scaled: Floats, encoder: str) -> Head:
     )
     rows = np.random.default_rng(0).integers(len(scaled), size=(CALIBRATION_BATCHES, HEAD_ROWS))
     batches = [[scaled[batch].astype(np.float32)] for batch in rows]
-    return Head(_int8(function, lambda: batches), head.scaling, encoder)
+    return Head(
+        _int8(function, lambda: batches), head.scaling, encoder, tuple(range(scaled.shape[1]))
+    )
 
 
 def _int8(function: Any, calls: Callable[[], Iterable[list[Any]]]) -> bytes:

@@ -8,7 +8,7 @@ from quaver.analysis.bundle import SHIPPED_PATH
 from quaver_convert.bundling import build_bundle, write_bundle
 from quaver_training.engine.examples import CLEAN
 from quaver_training.manifest import DEV, TRAIN, read_manifests
-from quaver_training.shipped import card, material, recipe
+from quaver_training.shipped import card, encoders, material, recipe
 from quaver_training.shipped.synthetic import generate
 from quaver_training.shipped.teacher import teach
 
@@ -28,11 +28,14 @@ def main() -> None:
     splits = material.by_split(examples)
     training, calibration = splits[TRAIN], splits[material.CALIBRATION]
 
-    model, trials = recipe.train(sources, lessons, training, calibration)
+    fitted = encoders.fit_both(args.work, lessons, training, calibration)
+    mood = recipe.mood_model(fitted.mood, lessons, training, calibration)
+    timbre = recipe.timbre_model(sources, fitted, training, calibration)
     dev = [example for example in splits[DEV] if example.view == CLEAN]
-    described = card.describe(model, trials, [*training, *calibration], datetime.now(UTC))
-    evidence = card.evidence(model, dev, training)
-    write_bundle(build_bundle(model, calibration, described, evidence), args.out)
+    heard, network = [*training, *calibration], fitted.mood.shape.network
+    described = card.describe(network, fitted.trials, heard, datetime.now(UTC))
+    evidence = card.evidence(mood, dev, training) | card.evidence(timbre, dev, training)
+    write_bundle(build_bundle([mood, timbre], calibration, described, evidence), args.out)
     print(f"Wrote {args.out}, {args.out.stat().st_size / 1000:.0f} KB")
 
 

@@ -46,7 +46,7 @@ def test_damage_is_refused_or_harmless(tmp_path_factory, place, bit, cut):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda index, _: index.update(format=2), "format 2"),
+        (lambda index, _: index.update(format=3), "format 3"),
         (lambda index, _: index["front_end"].update(mel_bands=26), "another front end"),
         (lambda _, files: files.update({"encoder-0.tflite": b"other"}), "damaged"),
         (lambda index, _: index["heads"].pop("stress"), "damaged"),
@@ -60,7 +60,7 @@ def test_a_bundle_that_cannot_be_trusted_is_refused_by_cause(tmp_path, change, c
 
 def test_the_self_test_catches_wrong_normalisation(tmp_path):
     def shift(index, _):
-        (encoder,) = index["encoders"].values()
+        encoder = next(iter(index["encoders"].values()))
         encoder["centre"] = [
             c + 2 * s for c, s in zip(encoder["centre"], encoder["spread"], strict=True)
         ]

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from quaver.analysis.cutter import Cutter
-from quaver.analysis.hearing import stretches_in
+from quaver.analysis.stream import stretches_in
 from quaver.analysis.syllables import syllable_stress
 from quaver.features.frontend import FrontEnd
 from tests.sounds import RATE, as_samples, buzz, demo_clips, noise

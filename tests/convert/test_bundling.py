@@ -13,7 +13,7 @@ from quaver_training.engine.examples import load_examples
 from quaver_training.engine.fitting import Recipe, fit_encoder
 from quaver_training.engine.heads import HeadRecipe
 from quaver_training.engine.model import TrainedModel
-from quaver_training.engine.networks import NETWORKS, Shape
+from quaver_training.engine.networks import MOOD, NETWORKS, TIMBRE, Shape
 from quaver_training.engine.tasks import TaskSpec, fit_task, predict
 from quaver_training.manifest import Row
 from tests.sounds import RATE, demo_clips
@@ -42,12 +42,12 @@ def trained(examples, network):
     return TrainedModel(encoder, {"tone": task}), features
 
 
-@pytest.mark.parametrize("network", [name for name in NETWORKS if name != "lstm"])
+@pytest.mark.parametrize("network", [*(n for n in NETWORKS if n != "lstm"), MOOD, TIMBRE])
 def test_the_device_gives_what_training_gave(tmp_path, examples, network):
     model, features = trained(examples, network)
     model.save(tmp_path / "model.npz")
     built = bundling.build_bundle(
-        TrainedModel.load(tmp_path / "model.npz"), examples, CARD, EVIDENCE, load_bundle()
+        [TrainedModel.load(tmp_path / "model.npz")], examples, CARD, EVIDENCE, load_bundle()
     )
     bundling.write_bundle(built, tmp_path / "a.quaver")
     bundle = load_bundle(tmp_path / "a.quaver")
@@ -73,7 +73,7 @@ def test_a_model_that_int8_changes_is_refused(examples):
     head = replace(task.head, layers=(wide, (np.pad(out, ((0, 1), (0, 0))), end)))
     fragile = replace(model, tasks={"tone": replace(task, head=head)})
     with pytest.raises(QuaverError, match=r"tone: the int8 model agrees .* under 98%"):
-        bundling.build_bundle(fragile, examples, CARD, EVIDENCE, load_bundle())
+        bundling.build_bundle([fragile], examples, CARD, EVIDENCE, load_bundle())
 
 
 def test_an_interrupted_fit_goes_on_to_the_same_weights(tmp_path, examples):

@@ -30,7 +30,7 @@ def run(args: argparse.Namespace) -> int:
 
     tell("Quantizing to int8, and comparing with the float model.")
     model, parent = model_of(trained), load_bundle(trained.options.parent)
-    bundle = build_bundle(model, examples, trained.card, trained.evidence, parent)
+    bundle = build_bundle([model], examples, trained.card, trained.evidence, parent)
     write_bundle(bundle, args.out)
     load_bundle(args.out).self_test()
     first = "stress" if "stress" in bundle.tasks else next(iter(bundle.tasks))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from quaver.analysis.bundle import Bundle
 from quaver.analysis.cues import CUES
-from quaver.analysis.hearing import Speech, unit, voice_print
+from quaver.analysis.hearing import Speech, unit
 
 WARM_UP_S = 20.0
 LEAST_GIVEN_S = 2.0  # of trimmed speech; 5 s of short sentences with their silences holds more
@@ -31,8 +31,8 @@ class Sample:
     voice: NDArray[np.float64]
 
     @staticmethod
-    def of(bundle: Bundle, speech: Speech) -> "Sample":
-        quality, voice = speech.quality, voice_print(bundle, speech)
+    def of(speech: Speech) -> "Sample":
+        quality, voice = speech.quality, speech.voice
         return Sample(speech.speech_s, quality.level_db, quality.narrow, speech.features, voice)
 
     @property
@@ -60,8 +60,8 @@ class Baseline:
         """From speech known to be ordinary. Poor audio counts only if there is too little else."""
         good = [speech for speech in speeches if not speech.flaw]
         if sum(speech.speech_s for speech in good) >= LEAST_GIVEN_S:
-            return Baseline.from_samples(bundle, [Sample.of(bundle, speech) for speech in good])
-        return Baseline(_mean([Sample.of(bundle, speech) for speech in speeches]), POOR_BASELINE)
+            return Baseline.from_samples(bundle, [Sample.of(speech) for speech in good])
+        return Baseline(_mean([Sample.of(speech) for speech in speeches]), POOR_BASELINE)
 
     @staticmethod
     def from_samples(bundle: Bundle, samples: Sequence[Sample]) -> "Baseline":

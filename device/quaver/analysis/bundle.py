@@ -12,12 +12,13 @@ from typing import Any
 
 import numpy as np
 
+from quaver.analysis.cues import BASIC_CUES, columns_of
 from quaver.analysis.graphs import Encoder, Head, Scaling
-from quaver.analysis.probe import probe_outputs
+from quaver.analysis.probe import EXACT_OUTPUTS, probe_outputs
 from quaver.errors import BundleError
 from quaver.features import frontend
 
-BUNDLE_FORMAT = 1
+BUNDLE_FORMAT = 2
 INDEX_NAME = "bundle.json"
 MAX_BYTES = 32 << 20
 SHIPPED_PATH = Path(__file__).parents[1] / "default.quaver"
@@ -64,6 +65,7 @@ class Hearing:
     same_voice: float  # above it, a turn is an enrolled voice's even with no rival
     stranger: float  # below it, a turn that is no interviewer's is a third person's
     mixed: float  # below it, two groups of turns are two people
+    allowance: float = 0.0  # the most likeness that a turn may lack for being a raised voice
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,7 @@ class Bundle:
             # Runtimes may round int8 differently, by a few steps of the output's scale.
             right = (
                 found[name] == expected
-                if name == "frames"
+                if name in EXACT_OUTPUTS
                 else np.allclose(found[name], expected, rtol=0, atol=0.1 + 0.1 * np.ptp(expected))
             )
             if not right:
@@ -148,12 +150,26 @@ def _parse(content: bytes, path: Path) -> Bundle:
             raise ValueError(f"wrong checksum for {entry['file']}")
         return graph, Scaling(*np.array([entry["centre"], entry["spread"]], np.float32))
 
+    def head(entry: dict[str, Any]) -> Head:
+        graph, scaling = graph_and_scaling(entry)
+        columns = columns_of(entry["cues"], len(scaling.centre))
+        return Head(graph, scaling.widened(columns), entry["encoder"], columns)
+
+    if index["format"] == 1:
+        _upgrade_from_format_1(index)
     return Bundle(
         index["card"],
-        {name: Encoder(*graph_and_scaling(e)) for name, e in index["encoders"].items()},
-        {name: Head(*graph_and_scaling(e), e["encoder"]) for name, e in index["heads"].items()},
+        {n: Encoder(*graph_and_scaling(e), e["centred"]) for n, e in index["encoders"].items()},
+        {name: head(entry) for name, entry in index["heads"].items()},
         Hearing(**index["hearing"]),
         index["self_test"],
         hashlib.sha256(content).hexdigest(),
         path,
     )
+
+
+def _upgrade_from_format_1(index: dict[str, Any]) -> None:
+    for encoder in index["encoders"].values():
+        encoder["centred"] = False
+    for head in index["heads"].values():
+        head["cues"] = BASIC_CUES

@@ -4,18 +4,29 @@ The level itself is left out, since gain and distance from the microphone change
 the voice does.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from quaver.analysis import manner
 from quaver.analysis.syllables import nuclei
-from quaver.features.frames import FRAMES_PER_S, PITCH, Q8_PER_DB, STEPS_PER_SEMITONE, Frames
+from quaver.features import texture
+from quaver.features.frames import (
+    FRAMES_PER_S,
+    PITCH,
+    Q8_PER_DB,
+    STEPS_PER_SEMITONE,
+    TEXTURE,
+    Frames,
+)
 from quaver.features.mfcc import MEL_BANDS, cepstra_q8
 
 COEFFICIENTS = 32
-INPUTS = COEFFICIENTS + 3  # then voicing, pitch, and its rise or fall
-PITCH_INPUT = INPUTS - 2  # zero where the frame is not voiced
+VOICING_INPUT, PITCH_INPUT, SLOPE_INPUT = range(COEFFICIENTS, COEFFICIENTS + 3)
+PLAIN_INPUTS = SLOPE_INPUT + 1  # most networks take only these, and not the texture after them
+INPUTS = PLAIN_INPUTS + texture.MEASURES
 RANGE_Q8 = round(45 * Q8_PER_DB)  # bands further below the strongest ones hold only the room
 LOUD_Q8 = round(15 * Q8_PER_DB)
 AUDIBLE_Q8 = round(25 * Q8_PER_DB)
@@ -24,7 +35,7 @@ SPECTRUM_MEANS, SPECTRUM_SPREADS = 12, 6
 
 _SHARES = np.array([0.1, 0.25, 0.5, 0.75, 0.9])
 _PERCENTILES = [f"p{round(100 * share)}" for share in _SHARES]
-GROUPS = {
+_BASIC = {
     "pitch": [*(f"pitch_{p}" for p in _PERCENTILES), "pitch_range", "pitch_rise", "pitch_fall"],
     "loudness": [*(f"level_{p}" for p in _PERCENTILES), "level_range", "attack", "decay"],
     "pace": ["syllable_rate", "voiced_share", "pause_share"],
@@ -36,7 +47,10 @@ GROUPS = {
         "flux",
     ],
 }
+BASIC_CUES = [name for names in _BASIC.values() for name in names]
+GROUPS = {group: [*names, *manner.GROUPS[group]] for group, names in _BASIC.items()}
 CUES = {name: place for place, name in enumerate(n for names in GROUPS.values() for n in names)}
+_ORDER = np.argsort([CUES[name] for name in (*BASIC_CUES, *manner.CUES)])
 
 
 def group_of_features(count: int) -> NDArray[np.intp]:
@@ -44,6 +58,11 @@ def group_of_features(count: int) -> NDArray[np.intp]:
     sizes = [len(names) for names in GROUPS.values()]
     sizes[-1] += count - len(CUES)
     return np.repeat(np.arange(len(GROUPS)), sizes)
+
+
+def columns_of(cues: Sequence[str], count: int) -> tuple[int, ...]:
+    """The places, among all features, of a head's `count`: these cues, then its embedding."""
+    return (*(CUES[name] for name in cues), *range(len(CUES), len(CUES) + count - len(cues)))
 
 
 def _contrasts() -> NDArray[np.float64]:
@@ -71,7 +90,8 @@ class Measurement:
     deviations: NDArray[np.float64]
 
 
-TRACKED_CUES = np.array([*range(len(_SHARES)), *range(CUES["balance"], CUES["mfcc_1_spread"])])
+_MEANS = ["balance", "body", *(f"mfcc_{n}" for n in range(1, SPECTRUM_MEANS + 1))]
+TRACKED_CUES = np.array([*range(len(_SHARES)), *(CUES[name] for name in _MEANS)])
 TRACK_OF_CUE = np.array([0] * len(_SHARES) + list(range(1, 3 + SPECTRUM_MEANS)))
 
 
@@ -95,9 +115,10 @@ def measure(frames: Frames) -> Measurement:
 
     inputs = np.empty((count, INPUTS), np.float32)
     inputs[:, :COEFFICIENTS] = cepstra
-    inputs[:, -3] = voicing
-    inputs[:, PITCH_INPUT] = (semitones - MIDDLE_SEMITONES) * voiced
-    inputs[:, -1] = slope
+    inputs[:, VOICING_INPUT] = voicing
+    inputs[:, PITCH_INPUT] = (semitones - MIDDLE_SEMITONES) * voiced  # zero where it is not voiced
+    inputs[:, SLOPE_INPUT] = slope
+    inputs[:, PLAIN_INPUTS:] = frames.table[:, TEXTURE:] * (voiced / 256)[:, None]
 
     tracks = np.empty((count, 3 + SPECTRUM_MEANS))
     tracks[:, 0] = semitones
@@ -129,9 +150,10 @@ def measure(frames: Frames) -> Measurement:
         *spreads.tolist(),
         share @ voicing,
         share @ change,
+        *manner.measure(frames, vowels, floored, contour, slope, tracks[:, 1]),
     ]
     # Rounding hides the last-bit differences between CPUs from the int8 graphs.
-    return Measurement(inputs, np.array(cues).round(6), top_q8, vowels, tracks)
+    return Measurement(inputs, np.array(cues)[_ORDER].round(6), top_q8, vowels, tracks)
 
 
 def _percentiles(values: NDArray[np.float64]) -> list[float]:

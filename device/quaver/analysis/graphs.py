@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from quaver.analysis.cues import PITCH_INPUT
+from quaver.analysis.cues import COEFFICIENTS, PITCH_INPUT
 
 Floats = NDArray[np.floating[Any]]
 
@@ -35,6 +35,12 @@ class Scaling:
         scaled = np.asarray(shifted / self.spread, np.float32)
         np.minimum(scaled, INPUT_LIMIT, out=scaled)
         return np.maximum(scaled, -INPUT_LIMIT, out=scaled)
+
+    def widened(self, columns: Sequence[int]) -> "Scaling":
+        """For rows that hold its values at `columns`. The others are scaled to zero."""
+        centre, spread = np.full((2, columns[-1] + 1), [[0], [np.inf]], np.float32)
+        centre[list(columns)], spread[list(columns)] = self.centre, self.spread
+        return Scaling(centre, spread)
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +66,19 @@ def voiced_steps(inputs: Floats) -> NDArray[np.bool_]:
     starts = np.arange(0, len(inputs), STEP_FRAMES)
     voiced = np.logical_or.reduceat(inputs[:, PITCH_INPUT] != 0, starts)
     return np.asarray(voiced | ~voiced.any())
+
+
+def selected(inputs: Floats, count: int, centred: bool) -> Floats:
+    """The first `count` inputs. Centred, the MFCCs lose the mean of the louder frames.
+
+    That takes away the microphone's colour, and much of who is speaking.
+    """
+    if not centred:
+        return inputs[:, :count]
+    own, level = inputs[:, :count].copy(), inputs[:, 0]
+    louder = inputs[level >= np.sort(level)[len(level) // 2], :COEFFICIENTS]
+    own[:, :COEFFICIENTS] -= louder.sum(axis=0) / len(louder)
+    return own
 
 
 def padded(inputs: Floats, steps: int) -> NDArray[np.float32]:
@@ -89,6 +108,7 @@ class Encoder:
 
     graph: bytes
     scaling: Scaling
+    centred: bool = False
 
     @cached_property
     def _loaded(self) -> tuple[Any, dict[int, Any], dict[int, int]]:
@@ -100,7 +120,8 @@ class Encoder:
     def encode(self, inputs: Floats) -> Steps:
         interpreter, into, out_of = self._loaded
         embeddings, weights = [], []
-        for first, frames in chunks(self.scaling.apply(inputs)):
+        own = selected(inputs, len(self.scaling.centre), self.centred)
+        for first, frames in chunks(self.scaling.apply(own)):
             if 2 in into:
                 fresh = first % PIECE_STEPS == 0
                 state = (
@@ -126,6 +147,7 @@ class Head:
     graph: bytes
     scaling: Scaling
     encoder: str
+    columns: tuple[int, ...]  # the features that the graph takes
 
     @cached_property
     def _loaded(self) -> tuple[Any, int, int]:
@@ -137,6 +159,8 @@ class Head:
         """One row of outputs for each row of scaled features."""
         interpreter, into, out_of = self._loaded
         outputs = []
+        if len(self.columns) < scaled.shape[1]:
+            scaled = scaled.take(self.columns, axis=1)
         for first in range(0, len(scaled), HEAD_ROWS):
             rows = scaled[first : first + HEAD_ROWS]
             batch = np.zeros((HEAD_ROWS, rows.shape[1]), np.float32)

@@ -1,25 +1,22 @@
 """A stretch, measured and encoded: all that verdicts, voices and baselines are made from."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from quaver.analysis.bundle import SPEECH, VOICE, Bundle
 from quaver.analysis.cues import CUES, TRACK_OF_CUE, TRACKED_CUES, Measurement, measure
-from quaver.analysis.cutter import Cutter, Stretch
+from quaver.analysis.cutter import Stretch
 from quaver.analysis.graphs import STEP_FRAMES, Floats, Steps, voiced_steps
 from quaver.analysis.quality import NOT_SPEECH, Quality, quality_of
-from quaver.audio.resample import RATE, Samples
 from quaver.features.frames import FRAMES_PER_S
-from quaver.features.frontend import FrontEnd
-
-BLOCK_SAMPLES = 8 * RATE
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Speech:
+    bundle: Bundle
     stretch: Stretch
     measured: Measurement
     steps: dict[str, Steps]  # by encoder
@@ -31,6 +28,11 @@ class Speech:
     @property
     def speech_s(self) -> float:
         return len(self.stretch.frames) / FRAMES_PER_S
+
+    @cached_property
+    def voice(self) -> NDArray[np.float64]:
+        """The voice print."""
+        return np.asarray(voice_prints(self, np.ones((1, 1), bool))[0])
 
 
 def softmax(logits: Floats) -> NDArray[np.float64]:
@@ -46,15 +48,7 @@ def hear(bundle: Bundle, stretch: Stretch) -> Speech:
     speech_p = float(softmax(head.run(head.scaling.apply(features[head.encoder][None]))[0])[1])
     quality = quality_of(stretch, measured)
     flaw = quality.flaw or (NOT_SPEECH if speech_p < bundle.hearing.speech else None)
-    return Speech(stretch, measured, steps, features, quality, speech_p, flaw)
-
-
-def stretches_in(blocks: Iterable[Samples]) -> Iterator[Stretch]:
-    front_end, cutter = FrontEnd(), Cutter()
-    for block in blocks:
-        for first in range(0, len(block), BLOCK_SAMPLES):
-            yield from cutter.feed(front_end.feed(block[first : first + BLOCK_SAMPLES]))
-    yield from cutter.flush()
+    return Speech(bundle, stretch, measured, steps, features, quality, speech_p, flaw)
 
 
 def partial_features(speech: Speech, encoder: str, kept: NDArray[np.bool_]) -> NDArray[np.float64]:
@@ -77,19 +71,14 @@ def unit(vectors: Floats) -> NDArray[np.float64]:
     return np.asarray(vectors / np.maximum(lengths, 1e-9), np.float64)
 
 
-def voice_prints(bundle: Bundle, speech: Speech, kept: NDArray[np.bool_]) -> NDArray[np.float64]:
+def voice_prints(speech: Speech, kept: NDArray[np.bool_]) -> NDArray[np.float64]:
     """One for each row of `kept`, which selects among the voiced steps."""
-    head = bundle.heads[VOICE]
+    head = speech.bundle.heads[VOICE]
     steps = speech.steps[head.encoder]
     voiced = voiced_steps(speech.measured.inputs)
     pooled = Steps(steps.embeddings[voiced], steps.weights[voiced]).pooled(kept)
     # The voice head takes no notice of the cues.
     return unit(head.run(head.scaling.apply(np.hstack([np.zeros((len(kept), len(CUES))), pooled]))))
-
-
-def voice_print(bundle: Bundle, speech: Speech) -> NDArray[np.float64]:
-    print_: NDArray[np.float64] = voice_prints(bundle, speech, np.ones((1, 1), bool))[0]
-    return print_
 
 
 def windows_around(centres: Floats, width: float, count: int) -> NDArray[np.bool_]:

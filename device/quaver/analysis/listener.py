@@ -6,9 +6,11 @@ from typing import Any
 from quaver.analysis.baseline import LEAST_GIVEN_S, Baseline, Sample, WarmUp
 from quaver.analysis.bundle import Bundle
 from quaver.analysis.cues import CUES
-from quaver.analysis.cutter import Cutter, Stretch, whole_stretch
-from quaver.analysis.hearing import BLOCK_SAMPLES, Speech, hear, stretches_in, voice_print
+from quaver.analysis.cutter import Stretch, whole_stretch
+from quaver.analysis.hearing import Speech, hear
 from quaver.analysis.speakers import Speakers
+from quaver.analysis.stream import Stream, stretches_in
+from quaver.analysis.subject import Turn
 from quaver.analysis.verdicts import affect_of, verdicts_on
 from quaver.analysis.voices import Voice, enrol
 from quaver.audio.resample import Samples
@@ -19,6 +21,11 @@ from quaver.records.answer import SUBJECT, Answer
 
 SURELY_NOT_SPEECH_P = 0.05  # a door or a dog gets no record; a doubtful sound gets `unsure`
 MOST_BASELINE_STRETCHES = 100
+
+
+def _maker(bundle: Bundle) -> str:
+    """A memory holds features, which mean something only to the same graphs and cues."""
+    return f"{bundle.sha256}/{len(CUES)}"
 
 
 class Listener:
@@ -33,11 +40,11 @@ class Listener:
         memory: dict[str, Any] | None = None,
     ) -> None:
         self._bundle, self._file, self._unvalidated = bundle, file, unvalidated
-        self._front_end, self._cutter, self._origin_s = FrontEnd(), Cutter(), 0.0
+        self._stream, self._origin_s = Stream(), 0.0
         self._speakers = Speakers(bundle, voices)
         self._warm_up = WarmUp(bundle)
         self._baseline: Baseline | None = None
-        if memory and memory["model"] == bundle.sha256:
+        if memory and memory["model"] == _maker(bundle):
             self._recall(memory)
 
     @property
@@ -47,28 +54,24 @@ class Listener:
     @property
     def judged_until_s(self) -> float:
         """Every answer before this time has been returned."""
-        return self._origin_s + self._cutter.settled / FRAMES_PER_S
+        return self._origin_s + self._stream.cutter.settled / FRAMES_PER_S
 
     def feed(self, samples: Samples) -> list[Answer]:
-        answers = []
-        for first in range(0, len(samples), BLOCK_SAMPLES):
-            frames = self._front_end.feed(samples[first : first + BLOCK_SAMPLES])
-            answers += self._answers(self._cutter.feed(frames))
-        return answers
+        return self._answers(self._stream.feed(samples))
 
     def flush(self) -> list[Answer]:
         """The answer still open when the audio ends."""
-        return self._answers(self._cutter.flush())
+        return self._answers(self._stream.cutter.flush())
 
     def skip_to(self, time_s: float) -> list[Answer]:
         """Flushes; the next sample fed is then the one at `time_s`."""
         answers = self.flush()
-        self._front_end, self._cutter, self._origin_s = FrontEnd(), Cutter(), time_s
+        self._stream, self._origin_s = Stream(), time_s
         return answers
 
     def whole(self, blocks: Iterable[Samples]) -> list[Answer]:
         """All the audio as exactly one answer, or none if it is silent."""
-        stretch = whole_stretch(Frames.join([self._front_end.feed(block) for block in blocks]))
+        stretch = whole_stretch(Frames.join([*map(FrontEnd().feed, blocks)]))
         return [self._answer(hear(self._bundle, stretch))] if stretch else []
 
     def hear_baseline(self, *recordings: Iterable[Samples]) -> None:
@@ -95,17 +98,16 @@ class Listener:
     def hear_subject(self, blocks: Iterable[Samples]) -> None:
         """Learns the subject's voice, but no baseline, from audio known to be theirs."""
         for stretch in stretches_in(blocks):
-            speech = hear(self._bundle, stretch)
-            self._speakers.add_other(voice_print(self._bundle, speech).tolist(), speech.speech_s)
+            self._speakers.learn_subject([hear(self._bundle, stretch)])
 
     def memory(self) -> dict[str, Any]:
         """The baseline and the voices as JSON, from which another Listener can go on."""
         return {
-            "model": self._bundle.sha256,
+            "model": _maker(self._bundle),
             "baseline": self._baseline and [self._baseline.mean.to_json(), self._baseline.flaw],
             "warm_up": [sample.to_json() for sample in self._warm_up.samples],
             "interviewers": [voice.to_json() for voice in self._speakers.interviewers],
-            "others": list(self._speakers.others),
+            "subject": [list(turn) for turn in self._speakers.subject.turns],
         }
 
     def _recall(self, memory: dict[str, Any]) -> None:
@@ -115,14 +117,13 @@ class Listener:
         self._warm_up = WarmUp(self._bundle, [Sample.from_json(s) for s in memory["warm_up"]])
         for voice in memory["interviewers"]:
             self._speakers.add_interviewer(Voice.from_json(voice))
-        for voice, speech_s in memory["others"]:
-            self._speakers.add_other(voice, speech_s)
+        self._speakers.subject.learn([Turn(*fields) for fields in memory["subject"]])
 
     def _turns(self, stretch: Stretch) -> list[Speech]:
         turns = self._speakers.turns(hear(self._bundle, stretch))
         return [turn for turn in turns if turn.speech_p >= SURELY_NOT_SPEECH_P]
 
-    def _answers(self, stretches: list[Stretch]) -> list[Answer]:
+    def _answers(self, stretches: Iterable[Stretch]) -> list[Answer]:
         return [self._answer(turn) for stretch in stretches for turn in self._turns(stretch)]
 
     def _answer(self, speech: Speech) -> Answer:
@@ -141,7 +142,7 @@ class Listener:
         )
         affect = affect_of(self._bundle, speech, start_s)
         if self._baseline is None and not speech.flaw:
-            self._baseline = self._warm_up.add(Sample.of(self._bundle, speech))
+            self._baseline = self._warm_up.add(Sample.of(speech))
         return Answer(self._file, start_s, end_s, role, verdicts, affect, measures)
 
     def _measures(self, speech: Speech) -> dict[str, float]:

@@ -9,7 +9,10 @@ from numpy.typing import NDArray
 
 from quaver.analysis.cues import measure
 from quaver.analysis.graphs import Encoder, Head
+from quaver.features.frames import TEXTURE
 from quaver.features.frontend import FrontEnd
+
+EXACT_OUTPUTS = ("frames", "texture")
 
 
 def probe_sound() -> NDArray[np.int16]:
@@ -23,7 +26,8 @@ def probe_outputs(encoders: Mapping[str, Encoder], heads: Mapping[str, Head]) ->
     frames = FrontEnd().feed(probe_sound())
     measured = measure(frames)
     pooled = {name: encoder.encode(measured.inputs).pooled() for name, encoder in encoders.items()}
-    outputs: dict[str, Any] = {"frames": hashlib.sha256(frames.table.tobytes()).hexdigest()}
+    exact = zip(EXACT_OUTPUTS, np.hsplit(frames.table, [TEXTURE]), strict=True)
+    outputs: dict[str, Any] = {name: hashlib.sha256(t.tobytes()).hexdigest() for name, t in exact}
     for name, head in heads.items():
         features = np.concatenate([measured.cues, pooled[head.encoder]])
         outputs[f"head {name}"] = head.run(head.scaling.apply(features[None]))[0].round(3).tolist()

@@ -9,12 +9,9 @@ from numpy.typing import NDArray
 
 from quaver.analysis.bundle import Bundle
 from quaver.analysis.graphs import STEP_FRAMES
-from quaver.analysis.hearing import (
-    Speech,
-    hear,
-    voice_print,
-)
-from quaver.analysis.voices import Voice, main_voice, window_prints
+from quaver.analysis.hearing import Speech, hear
+from quaver.analysis.subject import KNOWN_S, SURE_S, Subject, Turn, effort_of
+from quaver.analysis.voices import Voice, window_prints
 from quaver.records.answer import INTERVIEWER, SUBJECT, UNKNOWN
 
 TURN_WINDOW_STEPS, TURN_HOP_STEPS = 12, 3
@@ -24,8 +21,7 @@ TURN_SLACK = 0.2  # how much further an interviewer may lie, when the subject li
 WINDOW_SLACK = 0.4  # how much further a short window may lie
 TRUSTED_FROM, TRUST_RAMP = 1.0, 0.7  # from the interviewers, for a turn to teach the subject
 SWITCH_COST = 0.3  # the lead, summed over windows, that a change of speaker needs
-KNOWN_SUBJECT_S, SURE_SUBJECT_S, LEARNT_SUBJECT_S = 2.0, 4.0, 60.0
-MOST_OTHER_TURNS = 60
+RAISED_SHARE = 0.6  # of a raised voice's allowance, against an interviewer
 LEAST_TELLING_S = 1.2  # a shorter turn neither teaches a voice nor proves a stranger
 
 
@@ -35,9 +31,7 @@ class Speakers:
     def __init__(self, bundle: Bundle, interviewers: Sequence[Voice]) -> None:
         self._bundle = bundle
         self.interviewers: list[Voice] = []
-        self.others: list[tuple[list[float], float]] = []  # early turns by no interviewer
-        self._subject = np.empty(0)
-        self._subject_s = 0.0
+        self.subject = Subject(bundle.hearing)
         for voice in interviewers:
             self.add_interviewer(voice)
 
@@ -45,44 +39,35 @@ class Speakers:
         if voice.fits(self._bundle) and voice not in self.interviewers:
             self.interviewers.append(voice)
 
-    def add_other(self, voice: Sequence[float], speech_s: float) -> None:
-        """The subject is the main voice among these, so that one wrong turn does not stick."""
-        if self._subject_s >= LEARNT_SUBJECT_S or len(self.others) >= MOST_OTHER_TURNS:
-            return
-        self.others.append((list(voice), speech_s))
-        prints, seconds = map(np.array, zip(*self.others, strict=True))
-        hearing = self._bundle.hearing
-        # A turn counts by how unlike the interviewers it is, or their near misses would add up.
-        unlike = 1 - self._to_interviewers(prints) if self.interviewers else np.ones(len(prints))
-        trust = np.clip((unlike / (1 - hearing.same_voice) - TRUSTED_FROM) / TRUST_RAMP, 0.01, 1)
-        self._subject, self._subject_s = main_voice(prints, seconds * trust, hearing)
+    def learn_subject(self, speeches: Sequence[Speech]) -> None:
+        """From speech that is known to be theirs."""
+        self.subject.learn([_turn(speech, 1.0) for speech in speeches])
 
     def subject_among(self, speeches: list[Speech]) -> list[Speech]:
         """For speech given as the subject's: the half least like an interviewer surely is."""
         if not self.interviewers or not speeches:
             return speeches
-        prints = np.array([voice_print(self._bundle, speech) for speech in speeches])
+        prints = np.array([speech.voice for speech in speeches])
         order = np.argsort(self._to_interviewers(prints), kind="stable").tolist()
         half = (len(order) + 1) // 2
-        for place in order[:half]:
-            self.add_other(prints[place].tolist(), speeches[place].speech_s)
+        self.learn_subject([speeches[place] for place in order[:half]])
         kept = order[:half] + [p for p in order[half:] if self.role_of(speeches[p]) == SUBJECT]
         return [speeches[place] for place in sorted(kept)]
 
     def role_of(self, speech: Speech) -> str:
         if not self.interviewers:
             return SUBJECT
-        voice = voice_print(self._bundle, speech)
-        if self._lead(voice[None])[0] > 0:
+        voice, subject, hearing = speech.voice, self.subject, self._bundle.hearing
+        allowance = subject.allowance(effort_of(speech.measured.cues))
+        if self._lead(voice[None], allowance=allowance)[0] > 0:
             return INTERVIEWER
         if speech.speech_s < LEAST_TELLING_S or speech.flaw:
             return SUBJECT
-        if (
-            self._subject_s >= SURE_SUBJECT_S
-            and voice @ self._subject < self._bundle.hearing.stranger
-        ):
+        if subject.heard_s >= SURE_S and voice @ subject.voice + allowance < hearing.stranger:
             return UNKNOWN
-        self.add_other(voice.tolist(), speech.speech_s)
+        # A turn counts by how unlike the interviewers it is, or their near misses would add up.
+        unlike = (1 - self._to_interviewers(voice[None])[0]) / (1 - hearing.same_voice)
+        subject.learn([_turn(speech, min(max((unlike - TRUSTED_FROM) / TRUST_RAMP, 0.01), 1))])
         return SUBJECT
 
     def turns(self, speech: Speech) -> list[Speech]:
@@ -93,8 +78,8 @@ class Speakers:
         if len(parts) < 2:
             return [speech]
         # A cut stands only if its two sides, each heard by itself, are different people.
-        prints = np.array([voice_print(self._bundle, part) for part in parts.values()])
-        asks = self._lead(prints, 0 if self._subject_s >= KNOWN_SUBJECT_S else WINDOW_SLACK) > 0
+        prints = np.array([part.voice for part in parts.values()])
+        asks = self._lead(prints, 0 if self.subject.heard_s >= KNOWN_S else WINDOW_SLACK) > 0
         cuts = [0, *np.array(list(parts))[1:][asks[1:] != asks[:-1]].tolist()]
         return list((parts if cuts == list(parts) else self._parts(speech, cuts)).values())
 
@@ -109,7 +94,7 @@ class Speakers:
     def _cuts(self, speech: Speech) -> list[int]:
         """Zero, then the quietest frame near each likely change of speaker."""
         frames = speech.stretch.frames
-        prints, centres = window_prints(self._bundle, speech, TURN_WINDOW_STEPS, TURN_HOP_STEPS)
+        prints, centres = window_prints(speech, TURN_WINDOW_STEPS, TURN_HOP_STEPS)
         cuts = [0]
         for window in _changes(self._lead(prints, WINDOW_SLACK).tolist()):
             first = max(0, int(centres[window - 1]) * STEP_FRAMES - CUT_REACH_FRAMES)
@@ -123,15 +108,24 @@ class Speakers:
     def _to_interviewers(self, prints: NDArray[np.float64]) -> NDArray[np.float64]:
         return np.asarray((prints @ np.array([v.vector for v in self.interviewers]).T).max(axis=1))
 
-    def _lead(self, prints: NDArray[np.float64], slack: float = 0.0) -> NDArray[np.float64]:
+    def _lead(
+        self, prints: NDArray[np.float64], slack: float = 0.0, allowance: float = 0.0
+    ) -> NDArray[np.float64]:
         """Above zero for an interviewer. Until the subject is known, a threshold stands in."""
         same_voice = self._bundle.hearing.same_voice
         reach = 1 - same_voice
         rival: Any = same_voice - slack * reach
-        if self._subject_s >= KNOWN_SUBJECT_S:
+        if self.subject.heard_s >= KNOWN_S:
             # A raised voice is far from everyone's ordinary one, so nearer is not enough.
-            rival = np.maximum(prints @ self._subject, rival - TURN_SLACK * reach)
+            rival = np.maximum(
+                prints @ self.subject.voice + RAISED_SHARE * allowance, rival - TURN_SLACK * reach
+            )
         return np.asarray((self._to_interviewers(prints) - rival) / reach)
+
+
+def _turn(speech: Speech, trust: float) -> Turn:
+    seconds = float(speech.speech_s * trust)
+    return Turn(speech.voice.tolist(), seconds, effort_of(speech.measured.cues))
 
 
 def _changes(leads: list[float]) -> list[int]:

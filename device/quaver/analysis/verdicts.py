@@ -1,5 +1,6 @@
 """The decision rule, shared by training, evaluation, files and the recorder."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 
 import numpy as np
@@ -76,7 +77,7 @@ def _verdict(
     why = {g: round(v, 4) + 0.0 for g, v in shapley(outcomes[:COALITIONS, top]).items()}
     weakest = int(outcomes[COALITIONS:, top].argmin())
     first_s, last_s = (start_s + e / FRAMES_PER_S for e in left_out.edge_frames[weakest:][:2])
-    timbre = scaled[0, CUES["mfcc_4"] :]
+    timbre = scaled[0].take(head.columns[bisect_left(head.columns, CUES["mfcc_4"]) :])
 
     reason = speech.flaw or (baseline.flaw if baseline else None)
     # A telephone's colour cancels only against a baseline through the same kind of line.

@@ -13,11 +13,11 @@ from quaver.analysis.graphs import voiced_steps
 from quaver.analysis.hearing import (
     Speech,
     hear,
-    stretches_in,
     unit,
     voice_prints,
     windows_around,
 )
+from quaver.analysis.stream import stretches_in
 from quaver.audio.resample import Samples
 
 VOICE_FORMAT = 1
@@ -49,14 +49,12 @@ def _space(bundle: Bundle) -> str:
 
 
 def window_prints(
-    bundle: Bundle, speech: Speech, width: int, hop: int
+    speech: Speech, width: int, hop: int
 ) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
     """Prints of windows of voiced steps, and the step on which each is centred."""
     places = voiced_steps(speech.measured.inputs).nonzero()[0]
     centres = np.arange(min(hop, len(places)) // 2, len(places), hop)
-    return voice_prints(bundle, speech, windows_around(centres + 0.5, width, len(places))), places[
-        centres
-    ]
+    return voice_prints(speech, windows_around(centres + 0.5, width, len(places))), places[centres]
 
 
 def enrol(bundle: Bundle, blocks: Iterable[Samples]) -> Voice | None:
@@ -66,7 +64,7 @@ def enrol(bundle: Bundle, blocks: Iterable[Samples]) -> Voice | None:
     for stretch in stretches_in(blocks):
         speech = hear(bundle, stretch)
         if speech.speech_p >= bundle.hearing.speech:
-            prints.extend(window_prints(bundle, speech, ENROL_WINDOW_STEPS, ENROL_HOP_STEPS)[0])
+            prints.extend(window_prints(speech, ENROL_WINDOW_STEPS, ENROL_HOP_STEPS)[0])
             speech_s += speech.speech_s
         if len(prints) >= MOST_WINDOWS:
             break
@@ -78,10 +76,10 @@ def enrol(bundle: Bundle, blocks: Iterable[Samples]) -> Voice | None:
 
 def main_voice(
     prints: NDArray[np.float64], seconds: NDArray[np.float64], hearing: Hearing
-) -> tuple[NDArray[np.float64], float]:
-    """The centre of the largest group of like prints, and the seconds in that group."""
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The centre of the largest group of like prints, and each print's seconds in that group."""
     centre = prints[(np.maximum(prints @ prints.T - hearing.stranger, 0) @ seconds).argmax()]
     for _ in range(3):
         weights = seconds * (prints @ centre >= hearing.same_voice)
         centre = unit(weights @ prints)
-    return centre, float(weights.sum())
+    return centre, weights

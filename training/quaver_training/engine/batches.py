@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from quaver.analysis.cues import COEFFICIENTS, SILENT_INPUTS
 from quaver.analysis.graphs import (
-    CHUNK_STEPS,
     CONTEXT_FRAMES,
     PIECE_STEPS,
     STEP_FRAMES,
@@ -22,12 +21,12 @@ from quaver.analysis.graphs import (
 )
 from quaver_training.engine.encoders import stacked, window
 from quaver_training.engine.examples import CLEAN, Example
+from quaver_training.engine.networks import Shape
+from quaver_training.manifest import Row
 
-SHORTEST_CROP_STEPS = 16
 SORTED_BATCHES = 6  # batches of like length waste less padding; sorting more would sort by corpus
 COLOUR_COEFFICIENTS, COLOUR_SPREAD = 10, 0.25
 MASKED_FRAMES = 12
-GLIMPSE_STEPS, TURN_SHARE = 14, 0.35
 GATED_SHARE = 0.3
 
 
@@ -59,10 +58,19 @@ class Imitation:
 
 
 @dataclass(frozen=True)
+class Diet:
+    """What an epoch shows."""
+
+    showings: Callable[[Row], float] | None = None  # of a row, on average; else once
+    crop_steps: tuple[int, int] = (16, PIECE_STEPS)
+    clean_share: float = 0.0  # of showings, besides the clean view's turn among the others
+    mixed_share: float = 0.0  # of batches
+
+
+@dataclass(frozen=True)
 class Batch:
     frames: NDArray[np.float32]
     present: NDArray[np.float32]  # 1 for each real step
-    glimpsed: NDArray[np.float32]  # 1 for a short run of them, from which to know the voice
     targets: tuple[NDArray[np.float32], ...]  # class shares times the example's weight
     lessons: NDArray[np.float32]
     taught: NDArray[np.float32]
@@ -79,28 +87,21 @@ def weighted(shares: Floats, weights: Floats) -> Floats:
     return np.asarray(shares * (shares @ weights / shares.sum(axis=-1))[..., None])
 
 
-def _after_another(batch: Batch, silence: Floats, rng: Generator) -> Batch:
-    """Each row follows another's speech or a silence, so that the state learns to let them go."""
+def _mixed(batch: Batch, rng: Generator) -> Batch:
+    """Blends each row, and what it teaches, with its neighbour."""
+    own = rng.beta(0.6, 0.6, len(batch.frames)).astype(np.float32)
+    own = np.maximum(own, 1 - own)
 
-    def delayed(rows: NDArray[np.float32]) -> NDArray[np.float32]:
-        return np.concatenate(
-            [np.zeros_like(rows[:, :1]).repeat(CHUNK_STEPS, axis=1), rows], axis=1
-        )
+    def blend(rows: NDArray[np.float32]) -> NDArray[np.float32]:
+        return np.asarray((rows.T * own + np.roll(rows, 1, axis=0).T * (1 - own)).T)
 
-    other = np.roll(batch.frames, 1, axis=0)[:, : CONTEXT_FRAMES + CHUNK_STEPS * STEP_FRAMES]
-    silent_from = rng.integers(2 * other.shape[1], size=(len(other), 1))
-    other[np.arange(other.shape[1]) >= silent_from] = silence
-    frames = np.concatenate([other, batch.frames[:, CONTEXT_FRAMES:]], axis=1)
-    if frames.shape[1] != batch.frames.shape[1] + CHUNK_STEPS * STEP_FRAMES:
-        return batch  # its rows are shorter than a chunk
-    present, glimpsed, lessons, taught = map(
-        delayed, (batch.present, batch.glimpsed, batch.lessons, batch.taught)
-    )
-    return Batch(frames, present, glimpsed, batch.targets, lessons, taught)
+    taught = batch.taught * np.roll(batch.taught, 1, axis=0)
+    targets = tuple(map(blend, batch.targets))
+    return Batch(blend(batch.frames), batch.present, targets, blend(batch.lessons), taught)
 
 
 class Batches:
-    """An epoch shows each row once, in one of its views."""
+    """An epoch shows each row in one of its views."""
 
     def __init__(
         self,
@@ -109,33 +110,42 @@ class Batches:
         imitation: Imitation | None,
         scaling: Scaling,
         size: int,
-        step_multiple: int,
+        shape: Shape,
+        diet: Diet,
     ) -> None:
         by_row = defaultdict(list)
         for example in examples:
             by_row[example.row].append(example)
         self._views = list(by_row.values())
+        self._showings = np.array([diet.showings(row) if diet.showings else 1 for row in by_row])
+        self._count = round(self._showings.sum())
         self._objectives, self._imitation, self._scaling = objectives, imitation, scaling
         # Even batches: a last one of a single row would jolt the weights in every epoch.
-        self._size = math.ceil(len(by_row) / math.ceil(len(by_row) / size))
-        self._step_multiple = step_multiple
-        self._silence = scaling.apply(SILENT_INPUTS)
+        self._size = math.ceil(self._count / math.ceil(self._count / size))
+        self._shape, self._diet = shape, diet
         self._class_weights = []
         for objective in objectives:
-            drawn = (views[n % len(views)] for n, views in enumerate(self._views))
+            drawn = (views[n % len(views)] for n, views in enumerate(self._shown(0.5)))
             known = np.array([t for e in drawn if (t := objective.target(e)) is not None])
             weights = np.ones(objective.class_count) if objective.by_angle else class_weights(known)
-            self._class_weights.append(weights * len(self._views) / len(known))
+            self._class_weights.append(weights * self._count / len(known))
 
     def __len__(self) -> int:
-        return -(-len(self._views) // self._size)
+        return -(-self._count // self._size)
+
+    def _shown(self, offset: float) -> list[list[Example]]:
+        """Each row's views, as often as it is shown; `offset` decides the fractions."""
+        totals = self._showings.cumsum()
+        marks = (np.arange(self._count) + offset) * totals[-1] / self._count
+        return [self._views[place] for place in np.searchsorted(totals, marks)]
 
     def epoch(self, rng: Generator) -> Iterator[Batch]:
-        crops = []
-        for place in rng.permutation(len(self._views)):
-            example = self._views[place][rng.integers(len(self._views[place]))]
+        crops, shown = [], self._shown(rng.random())
+        for place in rng.permutation(len(shown)):
+            clean = rng.random() < self._diet.clean_share
+            example = shown[place][CLEAN if clean else rng.integers(len(shown[place]))]
             steps = step_count(example.frame_count)
-            kept = min(steps, int(rng.integers(SHORTEST_CROP_STEPS, PIECE_STEPS + 1)))
+            kept = min(steps, int(rng.integers(*self._diet.crop_steps, endpoint=True)))
             crops.append((example, int(rng.integers(steps - kept + 1)), kept))
         group = self._size * SORTED_BATCHES
         for first in range(0, len(crops), group):
@@ -145,7 +155,7 @@ class Batches:
 
     def _batch(self, crops: Sequence[tuple[Example, int, int]], rng: Generator) -> Batch:
         windows = [self._window(*crop, rng) for crop in crops]
-        frames = stacked(windows, self._step_multiple)
+        frames = stacked(windows, self._shape.step_multiple)
         steps = (frames.shape[1] - 2 * CONTEXT_FRAMES) // STEP_FRAMES
         present = (np.arange(steps) < np.array([crop[2] for crop in crops])[:, None]).astype("f")
         targets = tuple(np.zeros((len(crops), o.class_count), np.float32) for o in self._objectives)
@@ -159,25 +169,21 @@ class Batches:
                     rows[place] = weighted(shares, weights)
             if self._imitation and (lesson := self._imitation.target(example)) is not None:
                 lessons[place, :kept], taught[place, :kept] = lesson[first : first + kept], 1
-        spare = np.maximum(present.sum(axis=1, dtype=int) - GLIMPSE_STEPS, 0)
-        offsets = np.arange(steps) - rng.integers(spare + 1)[:, None]
-        glimpsed = present * ((offsets >= 0) & (offsets < GLIMPSE_STEPS))
-        batch = Batch(frames, present, glimpsed, targets, lessons, taught)
-        parts_voices = any(objective.by_angle for objective in self._objectives)
-        if parts_voices and rng.random() < TURN_SHARE:
-            return _after_another(batch, self._silence, rng)
-        return batch
+        batch = Batch(frames, present, targets, lessons, taught)
+        return _mixed(batch, rng) if rng.random() < self._diet.mixed_share else batch
 
     def _window(self, example: Example, first: int, kept: int, rng: Generator) -> Floats:
-        inputs = self._scaling.apply(example.inputs())
+        heard = example.inputs()
+        if rng.random() < GATED_SHARE:
+            # As noise gates and edits leave it. Else digital silence would tell corpora apart.
+            gap = rng.integers(len(heard))
+            heard[gap : gap + rng.integers(2 * MASKED_FRAMES)] = SILENT_INPUTS
+        inputs = self._scaling.apply(self._shape.select(heard))
         if example.view != CLEAN:
             # A cached view has one channel. Fresh colour and gaps keep it from being learnt.
-            inputs[:, :COLOUR_COEFFICIENTS] += rng.normal(0, COLOUR_SPREAD, COLOUR_COEFFICIENTS)
+            if not self._shape.centred:
+                inputs[:, :COLOUR_COEFFICIENTS] += rng.normal(0, COLOUR_SPREAD, COLOUR_COEFFICIENTS)
             gap, low = rng.integers(len(inputs)), rng.integers(1, COEFFICIENTS)
             inputs[gap : gap + rng.integers(MASKED_FRAMES)] = 0
             inputs[:, low : min(low + rng.integers(4), COEFFICIENTS)] = 0
-        if rng.random() < GATED_SHARE:
-            # As noise gates and edits leave it. Else digital silence would tell corpora apart.
-            gap = rng.integers(len(inputs))
-            inputs[gap : gap + rng.integers(2 * MASKED_FRAMES)] = self._silence
         return window(padded(inputs, step_count(len(inputs))), first, kept)

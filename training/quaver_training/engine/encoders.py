@@ -9,7 +9,6 @@ import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
 
-from quaver.analysis.cues import INPUTS
 from quaver.analysis.graphs import (
     CONTEXT_FRAMES,
     PIECE_STEPS,
@@ -40,7 +39,8 @@ def stacked(windows: Sequence[Floats], step_multiple: int) -> NDArray[np.float32
     """A batch, with zeros after each shorter window."""
     steps = (max(map(len, windows)) - 2 * CONTEXT_FRAMES) // STEP_FRAMES
     steps += -steps % step_multiple
-    batch = np.zeros((len(windows), steps * STEP_FRAMES + 2 * CONTEXT_FRAMES, INPUTS), np.float32)
+    length = steps * STEP_FRAMES + 2 * CONTEXT_FRAMES
+    batch = np.zeros((len(windows), length, windows[0].shape[1]), np.float32)
     for place, frames in enumerate(windows):
         batch[place, : len(frames)] = frames
     return batch
@@ -49,7 +49,7 @@ def stacked(windows: Sequence[Floats], step_multiple: int) -> NDArray[np.float32
 @cache
 def _inference(shape: Shape) -> tuple[Any, Any]:
     model = shape.build()
-    signature = [tf.TensorSpec((None, None, INPUTS))]
+    signature = [tf.TensorSpec((None, None, shape.inputs))]
     return model, tf.function(lambda frames: model(frames), signature, autograph=False)
 
 
@@ -58,6 +58,9 @@ class FloatEncoder:
     shape: Shape
     weights: list[NDArray[Any]]
     scaling: Scaling
+
+    def scaled(self, inputs: Floats) -> NDArray[np.float32]:
+        return self.scaling.apply(self.shape.select(inputs))
 
     def model(self, exported: bool = False) -> Any:
         """A fresh Keras model with these weights."""
@@ -72,7 +75,7 @@ class FloatEncoder:
         counts = [step_count(len(each)) for each in inputs]
         pieces = []
         for each, steps in zip(inputs, counts, strict=True):
-            frames = padded(self.scaling.apply(each), steps)
+            frames = padded(self.scaled(each), steps)
             pieces += [window(frames, first, PIECE_STEPS) for first in range(0, steps, PIECE_STEPS)]
         order = sorted(range(len(pieces)), key=lambda place: len(pieces[place]))
         found: dict[int, tuple[Floats, Floats]] = {}

@@ -27,7 +27,7 @@ from quaver_training.manifest import Row, refuse_bad_rows
 if TYPE_CHECKING:
     from quaver_training.augment import Ambience
 
-CACHE_FORMAT = 1
+CACHE_FORMAT = 2
 CLEAN = 0
 SHARD_ROWS = 100
 _ambience: "Ambience | None" = None  # sent to each worker once

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -11,16 +11,16 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from quaver.analysis.cues import INPUTS
 from quaver.analysis.graphs import Scaling
-from quaver_training.engine.batches import Batches, Imitation, Objective
+from quaver_training.engine.batches import Batches, Diet, Imitation, Objective
 from quaver_training.engine.encoders import FloatEncoder
 from quaver_training.engine.examples import Example
 from quaver_training.engine.networks import Shape
 
 SCALING_EXAMPLES = 1000
 WARM_UP_SHARE = 0.05
-ANGLE_WIDTH, ANGLE_SCALE, ANGLE_MARGIN = 64, 16.0, 0.1
+Tops = list[list[Any]]  # the weights of each objective's linear head
+ANGLE_WIDTH, ANGLE_SCALE, ANGLE_MARGIN = 64, 20.0, 0.2
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Recipe:
     weight_decay: float = 0.05
     annealed: bool = True  # a short warm-up, then a cosine down to zero
     seed: int = 0
+    diet: Diet = field(default_factory=Diet)
 
 
 @dataclass(frozen=True)
@@ -40,10 +41,16 @@ class Epoch:
     number: int  # from 1
     losses: list[float]  # one for each objective, then the imitation's
     encoder: FloatEncoder
-    tops: list[list[Any]]  # the weights of each objective's throw-away head
+    tops: Tops
 
 
 def fit_encoder(
+    examples: Sequence[Example], objectives: Sequence[Objective], recipe: Recipe, **options: Any
+) -> FloatEncoder:
+    return fit_with_tops(examples, objectives, recipe, **options)[0]
+
+
+def fit_with_tops(
     examples: Sequence[Example],
     objectives: Sequence[Objective],
     recipe: Recipe,
@@ -51,13 +58,14 @@ def fit_encoder(
     imitation: Imitation | None = None,
     after_epoch: Callable[[Epoch], object] | None = None,
     checkpoint: Path | None = None,
-) -> FloatEncoder:
+) -> tuple[FloatEncoder, Tops]:
     """With a `checkpoint` (.npz), an interrupted fit goes on from its last epoch."""
     sample = np.random.default_rng(0).permutation(len(examples))[:SCALING_EXAMPLES]
-    inputs = np.concatenate([examples[place].inputs()[:400] for place in sample])
-    scaling = scaling_of(inputs)
-    multiple = recipe.shape.step_multiple
-    batches = Batches(examples, objectives, imitation, scaling, recipe.batch_size, multiple)
+    shape = recipe.shape
+    scaling = scaling_of(np.concatenate([shape.select(examples[p].inputs())[:400] for p in sample]))
+    batches = Batches(
+        examples, objectives, imitation, scaling, recipe.batch_size, shape, recipe.diet
+    )
     heads = tuple((o.class_count, o.by_angle) for o in objectives)
     trainer = _trainer(recipe.shape, heads, imitation.width if imitation else 0)
     trainer.reset(recipe)
@@ -65,6 +73,10 @@ def fit_encoder(
     strengths = np.array(
         [*(o.strength for o in objectives), imitation.strength if imitation else 0], "f"
     )
+
+    def fitted() -> tuple[FloatEncoder, Tops]:
+        encoder = FloatEncoder(shape, trainer.network.get_weights(), scaling)
+        return encoder, [top.get_weights() for top in trainer.tops]
 
     for epoch in range(done, recipe.epochs):
         losses = []
@@ -75,12 +87,10 @@ def fit_encoder(
             )
             losses.append(trainer.step(rate, strengths, *vars(batch).values()).numpy())
         if after_epoch:
-            encoder = FloatEncoder(recipe.shape, trainer.network.get_weights(), scaling)
-            tops = [top.get_weights() for top in trainer.tops]
-            after_epoch(Epoch(epoch + 1, np.mean(losses, axis=0).tolist(), encoder, tops))
+            after_epoch(Epoch(epoch + 1, np.mean(losses, axis=0).tolist(), *fitted()))
         if checkpoint:  # last, so that no epoch is kept without having been reported
             trainer.save(checkpoint, epoch + 1)
-    return FloatEncoder(recipe.shape, trainer.network.get_weights(), scaling)
+    return fitted()
 
 
 def scaling_of(rows: Any) -> Scaling:
@@ -112,8 +122,7 @@ class _Trainer:
         scalars = tf.TensorSpec(()), tf.TensorSpec((None,))
         signature = (
             *scalars,
-            tf.TensorSpec((None, None, INPUTS)),
-            steps,
+            tf.TensorSpec((None, None, shape.inputs)),
             steps,
             targets,
             table,
@@ -173,19 +182,14 @@ class _Trainer:
                 variable.assign(variable * (1 - rate * self._decay))
         return losses
 
-    def _losses(
-        self, frames: Any, present: Any, glimpsed: Any, targets: Any, lessons: Any, taught: Any
-    ) -> Any:
+    def _losses(self, frames: Any, present: Any, targets: Any, lessons: Any, taught: Any) -> Any:
         outputs = self.network(frames, training=True)
         embeddings = outputs["embeddings"]
-
-        def pooled(steps: Any) -> Any:
-            weights = (steps * (outputs.get("weights", 1.0) + 2**-8))[..., None]
-            return tf.reduce_sum(embeddings * weights, 1) / tf.reduce_sum(weights, 1)
-
+        weights = (present * (outputs.get("weights", 1.0) + 2**-8))[..., None]
+        pooled = tf.reduce_sum(embeddings * weights, 1) / tf.reduce_sum(weights, 1)
         losses = []
         for (_, by_angle), top, target in zip(self._heads, self.tops, targets, strict=False):
-            logits = top(pooled(glimpsed if by_angle else present))
+            logits = top(pooled)
             if by_angle:
                 logits = ANGLE_SCALE * (logits - ANGLE_MARGIN * tf.sign(target))
             losses.append(-tf.reduce_mean(tf.reduce_sum(target * tf.nn.log_softmax(logits), 1)))

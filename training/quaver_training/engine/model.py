@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from quaver.analysis.bundle import Hearing
+from quaver.analysis.cues import BASIC_CUES, columns_of
 from quaver.analysis.graphs import Scaling
 from quaver.errors import QuaverError
 from quaver_training.engine.encoders import FloatEncoder
@@ -15,7 +16,7 @@ from quaver_training.engine.heads import FloatHead
 from quaver_training.engine.networks import Shape
 from quaver_training.engine.tasks import TaskSpec, TrainedTask
 
-MODEL_FORMAT = 1
+MODEL_FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,8 @@ class TrainedModel:
             return tuple(stored[f"arr_{place}"] for place in places)
 
         def head(layers: list[list[int]], scaling: list[int]) -> FloatHead:
-            return FloatHead(tuple(map(arrays, layers)), Scaling(*arrays(scaling)))
+            found = FloatHead(tuple(map(arrays, layers)), Scaling(*arrays(scaling)))
+            return _with_every_cue(found) if index["format"] == 1 else found
 
         encoder = None
         if index["encoder"]:
@@ -84,3 +86,14 @@ class TrainedModel:
             )
         parts = {name: head(*part) for name, part in index["parts"].items()}
         return TrainedModel(encoder, tasks, parts, index["hearing"] and Hearing(**index["hearing"]))
+
+
+def _with_every_cue(head: FloatHead) -> FloatHead:
+    """Format 1 knew only the basic cues. The others get no weight."""
+    (kernel, bias), *rest = head.layers
+    columns = columns_of(BASIC_CUES, len(kernel))
+    wide = np.zeros((columns[-1] + 1, len(bias)), np.float32)
+    wide[list(columns)] = kernel
+    scaling = head.scaling.widened(columns)
+    finite = Scaling(scaling.centre, np.nan_to_num(scaling.spread, posinf=1))
+    return FloatHead(((wide, bias), *rest), finite)

@@ -1,6 +1,6 @@
-"""The eight networks. Each maps frames and a state to an embedding for every 80 ms step."""
+"""The networks. Each maps frames and a state to an embedding for every 80 ms step."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,8 +8,9 @@ import keras
 import tensorflow as tf
 from keras import layers, ops
 
-from quaver.analysis.cues import COEFFICIENTS, INPUTS
-from quaver.analysis.graphs import CHUNK_STEPS, CONTEXT_FRAMES, STEP_FRAMES
+from quaver.analysis.cues import COEFFICIENTS, INPUTS, PLAIN_INPUTS
+from quaver.analysis.graphs import CHUNK_STEPS, CONTEXT_FRAMES, STEP_FRAMES, Floats, selected
+from quaver_training.engine.spectrogram import Spectrogram
 
 Tensor = Any
 CELL_LIMIT = 2.0
@@ -60,6 +61,21 @@ class _Parts:
             x = self.convolve(x, filters, (size, 1), (2, 1))
         return ops.squeeze(x, 2)
 
+    def spectral_stem(self, frames: Tensor, filters: Sequence[int], tilt: float) -> Tensor:
+        """The same reach, by convolutions over time and frequency, with the other inputs beside.
+
+        It costs twice as much as `stem`, and learns far more from few speakers.
+        """
+        x = Spectrogram(tilt)(frames[..., :COEFFICIENTS])
+        shapes = ((2, 3), 1), (3, (2, 1)), (3, (1, 2)), (3, 2)
+        for count, (size, strides) in zip(filters, shapes, strict=True):
+            x = self.convolve(layers.ZeroPadding2D((0, 1))(x), count, size, strides)
+        x = layers.Reshape((-1, 1, x.shape[2] * x.shape[3]))(x)
+        beside = ops.expand_dims(frames[:, 2:-2:2, COEFFICIENTS:], 2)
+        for _ in range(2):
+            beside = self.convolve(beside, 32, (4, 1), (2, 1))
+        return ops.concatenate([x, beside], axis=-1)
+
     def recur(self, x: Tensor, units: int, cell: Any = _BoundedCell) -> Tensor:
         layer = layers.RNN(
             cell(units), return_sequences=True, return_state=True, unroll=self._exported
@@ -96,7 +112,7 @@ def _stacked(frames: Tensor, coefficients: int) -> Tensor:
 
 
 def _ann(parts: _Parts, frames: Tensor) -> Tensor:
-    return parts.embed(layers.Dense(2 * parts.width, "relu6")(_stacked(frames, INPUTS)))
+    return parts.embed(layers.Dense(2 * parts.width, "relu6")(_stacked(frames, PLAIN_INPUTS)))
 
 
 def _rnn(parts: _Parts, frames: Tensor) -> Tensor:
@@ -134,6 +150,18 @@ def _lstm_64_32(parts: _Parts, frames: Tensor) -> Tensor:
     return parts.drop(parts.recur(parts.drop(parts.recur(_stacked(frames, 13), 64)), 32))
 
 
+def _spectral_lstm(parts: _Parts, frames: Tensor) -> Tensor:
+    x = parts.spectral_stem(frames, (24, 24, 40, 64), tilt=0.8)
+    x = ops.squeeze(parts.convolve(x, parts.width * 4 // 3, 1, 1), 2)
+    return parts.embed(x, parts.recur(parts.drop(x), parts.width))
+
+
+def _spectral_cnn(parts: _Parts, frames: Tensor) -> Tensor:
+    """It has no state, so one speaker's turn cannot colour the next."""
+    x = parts.spectral_stem(frames, (24, 32, 40, 48), tilt=0.35)
+    return ops.squeeze(parts.convolve(parts.drop(x), 2 * parts.width, 1, 1), 2)
+
+
 _BUILDERS: dict[str, Callable[[_Parts, Tensor], Tensor]] = {
     "ann": _ann,
     "rnn": _rnn,
@@ -145,6 +173,8 @@ _BUILDERS: dict[str, Callable[[_Parts, Tensor], Tensor]] = {
     "lstm-64-32": _lstm_64_32,
 }
 NETWORKS = tuple(_BUILDERS)
+MOOD, TIMBRE = "spectral-ernn", "spectral-cnn"  # the default bundle's two
+_BUILDERS |= {MOOD: _spectral_lstm, TIMBRE: _spectral_cnn}
 
 
 @dataclass(frozen=True)
@@ -154,7 +184,19 @@ class Shape:
 
     @property
     def step_multiple(self) -> int:
-        return CHUNK_STEPS if self.network == "bilstm" else 1
+        # Few lengths let the convolutions' kernels be set up once.
+        return {"bilstm": CHUNK_STEPS, MOOD: 4, TIMBRE: 2}.get(self.network, 1)
+
+    @property
+    def inputs(self) -> int:
+        return INPUTS if self.network == TIMBRE else PLAIN_INPUTS
+
+    @property
+    def centred(self) -> bool:
+        return self.network == MOOD
+
+    def select(self, inputs: Floats) -> Floats:
+        return selected(inputs, self.inputs, self.centred)
 
     def build(self, dropout_rate: Any = 0.0, exported: bool = False) -> Any:
         """A Keras model with outputs `embeddings` and, under attention, `weights`.
@@ -163,7 +205,7 @@ class Shape:
         """
         parts = _Parts(self.width, dropout_rate, exported)
         frames = keras.Input(
-            batch_shape=(1, CHUNK_FRAMES, INPUTS) if exported else (None, None, INPUTS)
+            batch_shape=(1, CHUNK_FRAMES, self.inputs) if exported else (None, None, self.inputs)
         )
         outputs = {"embeddings": _BUILDERS[self.network](parts, frames)}
         if parts.weights is not None:

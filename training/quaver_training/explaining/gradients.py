@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from quaver.analysis.cues import CUES, INPUTS
+from quaver.analysis.cues import CUES
 from quaver.analysis.graphs import (
     CONTEXT_FRAMES,
     INPUT_LIMIT,
@@ -53,7 +53,7 @@ class Integrator:
     def __init__(self, encoder: FloatEncoder | Encoder) -> None:
         self._encoder = encoder
         if isinstance(encoder, FloatEncoder):
-            model, signature = encoder.model(), [tf.TensorSpec((None, None, INPUTS))]
+            model, signature = encoder.model(), [tf.TensorSpec((None, None, encoder.shape.inputs))]
             self._network = tf.function(lambda frames: model(frames), signature, autograph=False)
 
     def attribute(self, task: TrainedTask, example: Example, reference: Floats) -> Attribution:
@@ -116,4 +116,4 @@ class Integrator:
             return tf.reduce_sum(embeddings * weights, 1) / tf.reduce_sum(weights, 1) - reference
 
         whole_steps = steps + -steps % encoder.shape.step_multiple
-        return padded(encoder.scaling.apply(example.inputs()), whole_steps), pool
+        return padded(encoder.scaled(example.inputs()), whole_steps), pool

@@ -38,13 +38,12 @@ LIMITS = [
 
 
 def describe(
-    model: TrainedModel, trials: Sequence[Trial], heard: Sequence[Example], created: datetime
+    network: str, trials: Sequence[Trial], heard: Sequence[Example], created: datetime
 ) -> dict[str, Any]:
-    assert model.encoder is not None
     return {
         "name": "default",
         "created": created.isoformat(timespec="seconds"),
-        "network": model.encoder.shape.network,
+        "network": network,
         "data": [{"corpus": corpus, "terms": terms} for corpus, terms in DATA.items()],
         "limits": LIMITS,
         "trials": [asdict(trial) for trial in trials],

@@ -1,6 +1,5 @@
 """The rows that the default bundle learns from, and the part each speaker plays."""
 
-import csv
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -10,9 +9,9 @@ from quaver.analysis.bundle import SPEECH
 from quaver.audio.files import open_audio
 from quaver_training.augment import Ambience
 from quaver_training.engine.examples import Example, load_examples
-from quaver_training.manifest import BASELINE, TRAIN, Row, read_manifests
+from quaver_training.manifest import BASELINE, TRAIN, Row, read_manifests, read_sounds
 
-ACTED, READ, SPOOFED = ("crema-d", "emodb"), "librispeech", "asvspoof"
+ACTED, READ, SPOOFED, NOISE = ("crema-d", "emodb"), "librispeech", "asvspoof", "noise"
 CALIBRATION = "calibration"  # a split taken from the training speakers
 CALIBRATION_EVERY = 8
 COPIES = 9
@@ -56,7 +55,7 @@ def other_examples(sources: Sources, generated: Sequence[Row]) -> list[Example]:
     rows = [with_cells(row, **{SPEECH: "yes"}) for row in [*sources.rows(SPOOFED), *generated]]
     ages = {row.speaker: row.cells["age"] for row in sources.rows(*ACTED) if "age" in row.cells}
     rows = [with_cells(row, age=ages[row.speaker]) if row.speaker in ages else row for row in rows]
-    rows += _noises(sources.corpora / "noise")
+    rows += _noises(sources.corpora / NOISE)
     cache = sources.work / "features"
     return load_examples(rows, cache, COPIES, sources.ambience(), session_rows=SESSION_ROWS)
 
@@ -67,14 +66,15 @@ def _pieces(row: Row) -> Iterator[Row]:
 
 
 def _noises(folder: Path) -> Iterator[Row]:
-    with (folder / "manifest.csv").open(newline="", encoding="utf-8") as file:
-        for entry in csv.DictReader(file):
-            path = folder / entry["path"]
-            for start_s, end_s in NOISE_SPANS:
-                if start_s < (open_audio(path).duration_s or 0) - 1:
-                    yield Row(
-                        path, path.stem, start_s, end_s, entry["split"], "noise", {SPEECH: "no"}
-                    )
+    for row in read_sounds(folder / "manifest.csv"):
+        for start_s, end_s in NOISE_SPANS:
+            if start_s < (open_audio(row.path).duration_s or 0) - 1:
+                yield Row(row.path, row.path.stem, start_s, end_s, row.split, NOISE, {SPEECH: "no"})
+
+
+def is_plain_reading(row: Row) -> bool:
+    """Speech with no acted emotion, by a person or a program. It is assumed to be neutral."""
+    return row.corpus not in (*ACTED, NOISE)
 
 
 def by_split(examples: Sequence[Example]) -> dict[str, list[Example]]:
@@ -89,9 +89,5 @@ def by_split(examples: Sequence[Example]) -> dict[str, list[Example]]:
     splits = defaultdict(list)
     for example in examples:
         row = example.row
-        split = CALIBRATION if row.speaker in calibrating else row.split
-        if split == TRAIN and row.corpus not in (*ACTED, "noise"):
-            # Assumed, not rated. Without it, any voice but a studio actor's reads as anger.
-            example = replace(example, row=with_cells(row, emotion="neutral"))
-        splits[split].append(example)
+        splits[CALIBRATION if row.speaker in calibrating else row.split].append(example)
     return splits

@@ -10,7 +10,7 @@ from quaver.features.frames import FRAMES_PER_S
 from quaver_training.engine.batches import Imitation, Objective
 from quaver_training.engine.examples import Example
 from quaver_training.engine.tasks import TaskSpec
-from quaver_training.shipped.material import ACTED
+from quaver_training.shipped.material import ACTED, NOISE, is_plain_reading
 from quaver_training.shipped.teacher import EMOTIONS, STEP_S, STEP_WIDTH, Lesson
 
 STRESS = TaskSpec(
@@ -34,9 +34,6 @@ PLACES = {
 INTENSITY = {"low": 0.75, "medium": 0.9, "high": 1.15}
 _PLACES = np.array([PLACES[emotion] for emotion in EMOTIONS])
 _ONE_HOT = dict(zip(EMOTIONS, np.eye(len(EMOTIONS)), strict=True))
-# Read speech is a very weak `neutral`, and only for the head. Any more, and the model learns that
-# every voice but a studio actor's is neutral.
-READ_ALOUD = 0.012 * (0.7 * _ONE_HOT["neutral"] + 0.3 / len(EMOTIONS))
 
 
 def _votes(example: Example) -> Floats | None:
@@ -54,15 +51,13 @@ def stress(example: Example) -> Floats:
     return np.array([example.row.cells["stress"] == name for name in STRESS.classes], float)
 
 
-def soft_emotions(lessons: Mapping[str, Lesson], unacted: Floats | None = None) -> Objective:
+def soft_emotions(lessons: Mapping[str, Lesson]) -> Objective:
     """What was acted, softened by what listeners and the teacher heard."""
 
     def target(example: Example) -> Floats | None:
         acted, votes = _ONE_HOT.get(example.row.cells.get("emotion", "")), _votes(example)
         if acted is None or votes is None:
             return None
-        if example.row.corpus not in ACTED:
-            return unacted
         taught = lessons[str(example.row.path)].emotion_p
         return np.asarray(ACTED_SHARE * acted + VOTES_SHARE * votes + TEACHER_SHARE * taught)
 
@@ -89,7 +84,7 @@ def voice_of(example: Example) -> str | None:
     """A voice shifted by over a semitone counts as another person's. Copies have no sure voice."""
     row = example.row
     copied = row.cells.get("origin") == "synthetic" and row.corpus != "text-to-speech"
-    if copied or row.corpus == "noise":
+    if copied or row.corpus == NOISE:
         return None
     shift = 12 * np.log2(example.pitch_ratio)
     return f"{row.speaker}{'+' if shift > 1 else '-' if shift < -1 else ''}"
@@ -104,7 +99,7 @@ def voices(examples: Sequence[Example], strength: float) -> Objective:
 def affect(example: Example) -> Floats | None:
     """Halfway between the acted emotion's place and the listeners', times the acted intensity."""
     cells = example.row.cells
-    emotion = cells.get("emotion") or ("neutral" if cells.get("stress") == "calm" else "")
+    emotion = cells.get("emotion") or ("neutral" if is_plain_reading(example.row) else "")
     if emotion not in PLACES:
         return None
     place, votes = np.array(PLACES[emotion]), _votes(example)

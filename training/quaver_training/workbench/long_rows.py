@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from quaver.analysis.cutter import LONGEST_FRAMES
-from quaver.analysis.hearing import stretches_in
+from quaver.analysis.stream import stretches_in
 from quaver.audio.files import open_audio
 from quaver.errors import AudioError
 from quaver.features.frames import FRAMES_PER_S

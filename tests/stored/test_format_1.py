@@ -1,0 +1,45 @@
+"""Files that Quaver 0.1.0 wrote from the demo interview, and what it made of them."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from quaver import analyze, load_bundle
+from quaver.analysis.cues import measure
+from quaver.analysis.cutter import whole_stretch
+from quaver.features.frontend import FrontEnd
+from quaver.records.log import read_log
+from quaver_convert.bundling import write_bundle
+from quaver_training.engine.model import TrainedModel
+from tests.sounds import DEMO, demo_clips
+
+STORED = Path(__file__).parent / "format-1"
+
+
+def answers_by(path):
+    bundle = load_bundle(path)
+    bundle.self_test()
+    return [replace(answer, file="") for answer in analyze(DEMO / "interview.opus", model=bundle)]
+
+
+def test_a_bundle_gives_the_answers_that_it_logged():
+    logged = [replace(answer, file="") for answer in read_log(STORED).answers]
+    assert answers_by(STORED / "bundle.quaver") == logged
+
+
+def test_its_heads_can_be_inherited_by_a_new_bundle(tmp_path):
+    write_bundle(load_bundle(STORED / "bundle.quaver"), tmp_path / "again.quaver")
+    assert answers_by(tmp_path / "again.quaver") == answers_by(STORED / "bundle.quaver")
+
+
+def test_a_trained_run_gives_the_same_logits():
+    model = TrainedModel.load(STORED / "model.npz")
+    measured = [measure(whole_stretch(FrontEnd().feed(c)).frames) for c in demo_clips("raised")]
+    steps = model.encoder.encode_all([each.inputs for each in measured])
+    rows = np.array([[*m.cues, *s.pooled()] for m, s in zip(measured, steps, strict=True)])
+    head = model.tasks["tone"].head
+    expected = np.array(json.loads((STORED / "model-logits.json").read_text()))
+    assert head.run(head.scaling.apply(rows)) == pytest.approx(expected, abs=0.01)
