@@ -102,6 +102,19 @@ def test_a_file_cut_off_gives_what_came_before(tmp_path, name):
     assert np.array_equal(kept[:-8192], whole[: len(kept) - 8192])
 
 
+@pytest.mark.parametrize("rate", [16000, 48000])
+@pytest.mark.parametrize(("lost", "put"), [(4096, 4096), (9000, 0), (40960, 40960)])
+def test_damage_within_a_flac_moves_no_later_sample(tmp_path, rate, lost, put):
+    soundfile.write(path := tmp_path / "a.flac", demo(), rate)
+    whole, content = read_16k(path), bytearray(path.read_bytes())
+    middle = len(content) // 2
+    content[middle : middle + lost] = bytes(put)
+    path.write_bytes(content)
+    kept = read_16k(path)
+    assert len(kept) == len(whole)
+    assert np.abs(kept[-RATE:] - whole[-RATE:]).max() <= 1
+
+
 @pytest.mark.parametrize("subtype", ["PCM_16", "PCM_24", "FLOAT"])
 @pytest.mark.parametrize("stated_bytes", [0, 96000])
 def test_a_wav_whose_recorder_crashed_is_read_to_its_end(tmp_path, subtype, stated_bytes):

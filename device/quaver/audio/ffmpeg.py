@@ -57,7 +57,7 @@ def blocks(
     with _audio_stream(path) as stream:
         to_float = av.AudioResampler("flt", stream.layout, rate, frame_size=size)
         position = 0
-        for decoded in chain(_with_gaps_filled(_frames(stream, path), path), [None]):
+        for decoded in chain(_with_gaps_filled(stream, path), [None]):
             try:
                 converted = to_float.resample(decoded)
             except ValueError as error:
@@ -92,16 +92,21 @@ def _frames(stream: Any, path: Path) -> Iterator[Any]:
         yield from frames
 
 
-def _with_gaps_filled(frames: Iterator[Any], path: Path) -> Iterator[Any]:
-    """A call's recorder stores nothing while nobody speaks; closing that up would join answers."""
+def _with_gaps_filled(stream: Any, path: Path) -> Iterator[Any]:
+    """A call's recorder stores nothing while nobody speaks, and damage loses frames.
+
+    Closing that up would join answers and shift every later time.
+    """
     due_s = None
-    for frame in frames:
+    least_gap_s = 0.5 / stream.rate if stream.container.format.name == "flac" else LEAST_GAP_S
+    for frame in _frames(stream, path):
         gap_s = 0 if due_s is None or frame.time is None else frame.time - due_s
         if gap_s > LONGEST_GAP_S:
             raise AudioError(f"{path}: its times jump by over an hour; convert it to WAV first")
-        if gap_s >= LEAST_GAP_S:
+        if gap_s >= least_gap_s:
             yield from _silence(frame, round(gap_s * frame.sample_rate))
-        due_s = None if frame.time is None else frame.time + frame.samples / frame.sample_rate
+        start_s = due_s if frame.time is None else frame.time
+        due_s = None if start_s is None else start_s + frame.samples / frame.sample_rate
         yield frame
 
 
