@@ -118,7 +118,7 @@ class Batches:
             by_row[example.row].append(example)
         self._views = list(by_row.values())
         self._showings = np.array([diet.showings(row) if diet.showings else 1 for row in by_row])
-        self._count = round(self._showings.sum())
+        self._count = round(float(self._showings.sum()))
         self._objectives, self._imitation, self._scaling = objectives, imitation, scaling
         # Even batches: a last one of a single row would jolt the weights in every epoch.
         self._size = math.ceil(self._count / math.ceil(self._count / size))

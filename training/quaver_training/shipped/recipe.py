@@ -2,21 +2,25 @@
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+
 from quaver.analysis.bundle import AFFECT, SPEECH, VOICE
 from quaver_training.engine.encoders import FloatEncoder, features_of
-from quaver_training.engine.examples import Example
+from quaver_training.engine.examples import CLEAN, Example
 from quaver_training.engine.heads import HeadRecipe
 from quaver_training.engine.model import TrainedModel
 from quaver_training.engine.tasks import fit_task
-from quaver_training.shipped import parts, targets
+from quaver_training.shipped import targets, voice
+from quaver_training.shipped.affect import fit_affect
 from quaver_training.shipped.emotion import fit_emotion
-from quaver_training.shipped.encoders import Encoders
+from quaver_training.shipped.encoders import Encoders, timbre_showings
 from quaver_training.shipped.material import NOISE, Sources
 from quaver_training.shipped.teacher import Lesson
 
 # Chosen with EmoDB left out of training: restraint carries over to another language.
 STRESS_HEAD = HeadRecipe(0.6, 2500, cue_dropout=0.2, embedding_dropout=0.6, weight_decay=1.5)
 ORIGIN_HEAD, SPEECH_HEAD = HeadRecipe(0.1, 2000), HeadRecipe(0.3, 2000)
+CLEAN_SHOWINGS = 3  # a room hides most signs of synthesis, so clean views teach the most
 
 
 def mood_model(
@@ -32,7 +36,7 @@ def mood_model(
         ),
         fit_emotion(features, targets.soft_emotions(lessons).target, training, calibration),
     ]
-    affect = parts.fit_affect(features, training)
+    affect = fit_affect(features, training)
     return TrainedModel(encoder, {task.spec.name: task for task in tasks}, {AFFECT: affect})
 
 
@@ -41,8 +45,17 @@ def timbre_model(
 ) -> TrainedModel:
     encoder = fitted.timbre
     features = features_of(encoder, [*training, *calibration])
-    origin = fit_task(targets.ORIGIN, features, training, calibration, ORIGIN_HEAD)
+    origin = fit_task(targets.ORIGIN, features, _shown(training), _shown(calibration), ORIGIN_HEAD)
     speech = fit_task(targets.IS_SPEECH, features, training, [], SPEECH_HEAD).head
-    voice = parts.fit_voice(encoder, training)
-    hearing = parts.hearing_from(parts.likenesses(sources, encoder, voice, calibration))
-    return TrainedModel(encoder, {"origin": origin}, {SPEECH: speech, VOICE: voice}, hearing)
+    prints = voice.voice_head(encoder, fitted.voice_projection, training)
+    hearing = voice.hearing_from(voice.likenesses(sources, encoder, prints, calibration))
+    return TrainedModel(encoder, {"origin": origin}, {SPEECH: speech, VOICE: prints}, hearing)
+
+
+def _shown(examples: Sequence[Example]) -> list[Example]:
+    """Each example about as often as the timbre encoder met it."""
+    showings = [
+        timbre_showings(e.row) * (CLEAN_SHOWINGS if e.view == CLEAN else 1) for e in examples
+    ]
+    counts = np.diff(np.cumsum(showings).round().astype(int), prepend=0)
+    return [example for example, count in zip(examples, counts, strict=True) for _ in range(count)]
