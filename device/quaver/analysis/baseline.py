@@ -67,7 +67,7 @@ class Baseline:
     def from_samples(bundle: Bundle, samples: Sequence[Sample]) -> "Baseline":
         prints = np.array([sample.voice for sample in samples])
         seconds = np.array([sample.speech_s for sample in samples])
-        mixed = least_likeness(prints, seconds) < bundle.hearing.mixed
+        mixed = least_likeness(prints, seconds, bundle.hearing.scatter) < bundle.hearing.mixed
         return Baseline(_mean(samples), MIXED_VOICES if mixed else None)
 
 
@@ -83,7 +83,9 @@ def _mean(samples: Sequence[Sample]) -> Sample:
     )
 
 
-def least_likeness(prints: NDArray[np.float64], seconds: NDArray[np.float64]) -> float:
+def least_likeness(
+    prints: NDArray[np.float64], seconds: NDArray[np.float64], scatter: float
+) -> float:
     """How alike the two sides are, at the cut along the prints' main axis that parts them most."""
     centred = prints - prints.mean(axis=0)
     order = np.argsort(centred @ np.linalg.svd(centred, full_matrices=False)[2][0])
@@ -91,7 +93,9 @@ def least_likeness(prints: NDArray[np.float64], seconds: NDArray[np.float64]) ->
     before = seconds[order].cumsum()
     smaller_s = np.minimum(before, before[-1] - before)
     cuts = smaller_s >= max(LEAST_SHARE * before[-1], LEAST_GROUP_S)
-    return float((unit(sums[cuts]) * unit(sums[-1] - sums[cuts])).sum(axis=1).min(initial=1))
+    likeness = (unit(sums[cuts]) * unit(sums[-1] - sums[cuts])).sum(axis=1)
+    by_chance = scatter / before[cuts] + scatter / (before[-1] - before[cuts])
+    return float((likeness + by_chance).min(initial=1))
 
 
 class WarmUp:

@@ -66,6 +66,7 @@ class Hearing:
     stranger: float  # below it, a turn that is no interviewer's is a third person's
     mixed: float  # below it, two groups of turns are two people
     allowance: float = 0.0  # the most likeness that a turn may lack for being a raised voice
+    scatter: float = 0.0  # the likeness that a group of turns lacks by chance, times its seconds
 
 
 @dataclass(frozen=True)

@@ -8,21 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quaver.analysis.bundle import Bundle
-from quaver.analysis.graphs import STEP_FRAMES
+from quaver.analysis.changes import voice_changes
 from quaver.analysis.hearing import Speech, hear
 from quaver.analysis.subject import KNOWN_S, SURE_S, Subject, Turn, effort_of
-from quaver.analysis.voices import Voice, window_prints
+from quaver.analysis.voices import Voice
 from quaver.records.answer import INTERVIEWER, SUBJECT, UNKNOWN
 
-TURN_WINDOW_STEPS, TURN_HOP_STEPS = 12, 3
-LEAST_TURN_FRAMES, CUT_REACH_FRAMES = 60, 32
 # In units of the distance at which a turn stops being the same voice:
-TURN_SLACK = 0.2  # how much further an interviewer may lie, when the subject lies further still
-WINDOW_SLACK = 0.4  # how much further a short window may lie
+TURN_SLACK = 0.5  # how much further an interviewer may lie, when the subject lies further still
 TRUSTED_FROM, TRUST_RAMP = 1.0, 0.7  # from the interviewers, for a turn to teach the subject
-SWITCH_COST = 0.3  # the lead, summed over windows, that a change of speaker needs
-RAISED_SHARE = 0.6  # of a raised voice's allowance, against an interviewer
-LEAST_TELLING_S = 1.2  # a shorter turn neither teaches a voice nor proves a stranger
+LEAST_TELLING_S = 1.0  # a shorter turn neither teaches a voice nor proves a stranger
 
 
 class Speakers:
@@ -59,7 +54,7 @@ class Speakers:
             return SUBJECT
         voice, subject, hearing = speech.voice, self.subject, self._bundle.hearing
         allowance = subject.allowance(effort_of(speech.measured.cues))
-        if self._lead(voice[None], allowance=allowance)[0] > 0:
+        if self._lead(voice[None], allowance)[0] > 0:
             return INTERVIEWER
         if speech.speech_s < LEAST_TELLING_S or speech.flaw:
             return SUBJECT
@@ -72,67 +67,31 @@ class Speakers:
 
     def turns(self, speech: Speech) -> list[Speech]:
         """The speech, cut where an interviewer stops or starts."""
-        if not self.interviewers or len(speech.stretch.frames) < 3 * LEAST_TURN_FRAMES:
+        if not self.interviewers:
             return [speech]
-        parts = self._parts(speech, self._cuts(speech))
-        if len(parts) < 2:
+        runs = voice_changes(speech)
+        asks = self._lead(np.array(list(runs.values()))) > 0
+        cuts = np.array(list(runs))[1:][asks[1:] != asks[:-1]].tolist()
+        if not cuts:
             return [speech]
-        # A cut stands only if its two sides, each heard by itself, are different people.
-        prints = np.array([part.voice for part in parts.values()])
-        asks = self._lead(prints, 0 if self.subject.heard_s >= KNOWN_S else WINDOW_SLACK) > 0
-        cuts = [0, *np.array(list(parts))[1:][asks[1:] != asks[:-1]].tolist()]
-        return list((parts if cuts == list(parts) else self._parts(speech, cuts)).values())
-
-    def _parts(self, speech: Speech, cuts: list[int]) -> dict[int, Speech]:
-        """By the frame of the cut before each."""
-        if len(cuts) == 1:
-            return {0: speech}
-        spans = pairwise([*cuts, len(speech.stretch.frames)])
-        trimmed = {span[0]: speech.stretch.part(slice(*span)).trimmed() for span in spans}
-        return {cut: hear(self._bundle, part) for cut, part in trimmed.items() if part}
-
-    def _cuts(self, speech: Speech) -> list[int]:
-        """Zero, then the quietest frame near each likely change of speaker."""
-        frames = speech.stretch.frames
-        prints, centres = window_prints(speech, TURN_WINDOW_STEPS, TURN_HOP_STEPS)
-        cuts = [0]
-        for window in _changes(self._lead(prints, WINDOW_SLACK).tolist()):
-            first = max(0, int(centres[window - 1]) * STEP_FRAMES - CUT_REACH_FRAMES)
-            end = int(centres[window]) * STEP_FRAMES + CUT_REACH_FRAMES
-            level = np.convolve(frames.level_q8[first:end], np.ones(9, int), "valid")
-            cut = first + int(level.argmin()) + 4
-            if cuts[-1] + LEAST_TURN_FRAMES <= cut <= len(frames) - LEAST_TURN_FRAMES:
-                cuts.append(cut)
-        return cuts
+        spans = pairwise([0, *cuts, len(speech.stretch.frames)])
+        parts = (speech.stretch.part(slice(*span)).trimmed() for span in spans)
+        return [hear(self._bundle, part) for part in parts if part]
 
     def _to_interviewers(self, prints: NDArray[np.float64]) -> NDArray[np.float64]:
         return np.asarray((prints @ np.array([v.vector for v in self.interviewers]).T).max(axis=1))
 
-    def _lead(
-        self, prints: NDArray[np.float64], slack: float = 0.0, allowance: float = 0.0
-    ) -> NDArray[np.float64]:
+    def _lead(self, prints: NDArray[np.float64], allowance: float = 0.0) -> NDArray[np.float64]:
         """Above zero for an interviewer. Until the subject is known, a threshold stands in."""
-        same_voice = self._bundle.hearing.same_voice
-        reach = 1 - same_voice
-        rival: Any = same_voice - slack * reach
+        rival: Any = self._bundle.hearing.same_voice
         if self.subject.heard_s >= KNOWN_S:
             # A raised voice is far from everyone's ordinary one, so nearer is not enough.
             rival = np.maximum(
-                prints @ self.subject.voice + RAISED_SHARE * allowance, rival - TURN_SLACK * reach
+                prints @ self.subject.voice + allowance, rival - TURN_SLACK * (1 - rival)
             )
-        return np.asarray((self._to_interviewers(prints) - rival) / reach)
+        return np.asarray(self._to_interviewers(prints) - rival)
 
 
 def _turn(speech: Speech, trust: float) -> Turn:
     seconds = float(speech.speech_s * trust)
     return Turn(speech.voice.tolist(), seconds, effort_of(speech.measured.cues))
-
-
-def _changes(leads: list[float]) -> list[int]:
-    """Where the best two-state path changes state, if each change costs SWITCH_COST."""
-    best: list[tuple[float, list[int]]] = [(0.0, []), (0.0, [])]
-    for place, lead in enumerate(leads):
-        moves = [(score - SWITCH_COST, [*changes, place]) for score, changes in reversed(best)]
-        (subject, first), (interviewer, second) = map(max, best, moves)
-        best = [(subject, first), (interviewer + lead, second)]
-    return max(best)[1]

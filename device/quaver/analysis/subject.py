@@ -10,7 +10,7 @@ from quaver.analysis.bundle import Hearing
 from quaver.analysis.cues import CUES
 from quaver.analysis.voices import main_voice
 
-KNOWN_S, SURE_S, LEARNT_S = 2.0, 4.0, 60.0
+KNOWN_S, SURE_S, LEARNT_S = 1.0, 3.0, 60.0
 MOST_TURNS = 60
 # A raised voice is less like its owner's ordinary one, by about this much for each unit.
 LIKENESS_PER_SEMITONE, LIKENESS_PER_DB = 0.012, 0.017

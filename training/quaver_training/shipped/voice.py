@@ -20,7 +20,7 @@ from quaver_training.shipped.material import READ, Sources, with_cells
 
 SCALING_EXAMPLES = 4000
 SPEECH_P = 0.5
-ALLOWANCE = 0.25
+ALLOWANCE, SCATTER = 0.25, 0.25
 SHARED_ROOMS = 8
 PROFILE_CLIPS = 5
 
@@ -77,9 +77,9 @@ def likenesses(
             allowed = np.clip(efforts - efforts[ordinary[:PROFILE_CLIPS]].mean(), 0, ALLOWANCE)
             found["raised"] += (likeness + allowed)[(who == name) & ~calm].tolist()
             found["other"] += likeness[(who != name) & calm].tolist()
-            for count in 3, 6, 12:
+            for count in 4, 6, 12:
                 found["unmixed"].append(
-                    least_likeness(own[ordinary[:count]], seconds[ordinary[:count]])
+                    least_likeness(own[ordinary[:count]], seconds[ordinary[:count]], SCATTER)
                 )
     return found
 
@@ -93,7 +93,8 @@ def hearing_from(found: dict[str, list[float]]) -> Hearing:
     return Hearing(
         speech=SPEECH_P,
         same_voice=round(float(candidates[errors.argmin()]), 3),
-        stranger=round(float(np.quantile(found["raised"], 0.05)), 3),
+        stranger=round(float(np.quantile(found["raised"], 0.025)), 3),
         mixed=round(float(np.quantile(found["unmixed"], 0.005)), 3),
         allowance=ALLOWANCE,
+        scatter=SCATTER,
     )
