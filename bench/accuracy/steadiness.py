@@ -33,14 +33,17 @@ def _readers(bundle: Bundle) -> Iterator[tuple[Listener, list[Samples]]]:
 
 
 def ordinary(bundle: Bundle) -> Iterator[Figure]:
-    labels = [
-        answer.verdicts["stress"].label
+    verdicts = [
+        answer.verdicts
         for listener, clips in _readers(bundle)
         for clip in clips
         for answer in answers_in(listener, clip)
     ]
+    labels, moods = ([each[task].label for each in verdicts] for task in ("stress", "emotion"))
     yield share("read speech called elevated", (each == "elevated" for each in labels), most=0.05)
     yield share("read speech called calm", (each == "calm" for each in labels), least=0.6)
+    yield share("read speech called neutral", (each == "neutral" for each in moods))
+    yield share("read speech given an emotion", (m not in ("neutral", UNSURE) for m in moods))
 
 
 def _in_quiet_room(clip: Samples, gain: float, bass_db: float = 0) -> Samples:

@@ -119,7 +119,8 @@ def emotion(bundle: Bundle) -> Iterator[Figure]:
     for sex, name in SEXES.items():
         yield contest.where(sex=sex).figure(f"emotion UAR, {name}", "uar_top_class")
     yield contest.figure("emotion UAR, with unsure as a guess", "uar")
-    yield contest.where(corpus="crema-d").calibration("emotion, crema-d")
+    for corpus in "crema-d", "ravdess", "nemo":
+        yield contest.where(corpus=corpus).calibration(f"emotion, {corpus}")
     yield contest.calibration("emotion, all four corpora")
     yield contest.called("unsure", UNSURE)
 

@@ -49,6 +49,23 @@ def test_only_the_raised_answers_are_elevated(answers):
     assert sum(answer.verdicts["stress"].label == "calm" for answer in answers) >= 4
 
 
+def emotions_shown(answers):
+    return [answer.verdicts["emotion"].label not in ("neutral", "unsure") for answer in answers]
+
+
+def test_a_bright_ordinary_voice_is_not_given_an_emotion(answers):
+    ordinary = [
+        a for a, label in zip(answers, demo_labels(), strict=True) if label.text != "raised"
+    ]
+    assert not any(emotions_shown(ordinary))
+
+
+def test_strangers_reading_aloud_are_seldom_given_an_emotion(corpora):
+    rows = (corpora / "librispeech/manifest.csv").read_text().splitlines()
+    paths = [corpora / "librispeech" / row.split(",")[0] for row in rows if ",dev," in row]
+    assert np.mean(emotions_shown(a for path in paths for a in heard(read_16k(path)))) <= 0.1
+
+
 def test_the_first_twenty_seconds_of_speech_are_the_warm_up(answers):
     spoken_s = 0
     for answer in answers:

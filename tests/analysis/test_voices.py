@@ -1,7 +1,11 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from quaver import analyze, load_bundle
+from quaver.analysis.changes import runs_of
+from quaver.analysis.hearing import unit
 from quaver.analysis.voices import Voice, enrol
 from quaver.audio.files import read_16k
 from tests.sounds import RATE, demo_clips, noise, with_pauses
@@ -56,10 +60,31 @@ def test_turns_without_a_pause_are_parted(said):
     assert [answer.speaker for answer in answers[5:]] == ["interviewer", "subject"]
 
 
+def test_the_subject_is_heard_when_the_first_exchange_has_no_pause(said):
+    questions, replies = said(INTERVIEWER), said(SUBJECT)
+    exchange = np.concatenate([questions[6][:-5000], replies[6][5000:-5000], questions[7][5000:]])
+    answers = heard([exchange], interviewer=with_pauses(questions[:5]))
+    assert [answer.speaker for answer in answers] == ["interviewer", "subject", "interviewer"]
+
+
+@given(st.lists(st.integers(4, 15), min_size=1, max_size=6), st.integers(0, 99))
+def test_runs_begin_where_the_voice_changes(lengths, seed):
+    voices = np.eye(2, 64)[np.repeat(np.arange(len(lengths)) % 2, lengths)]
+    prints = unit(voices + np.random.default_rng(seed).normal(0, 0.05, voices.shape))
+    assert runs_of(prints, 1.0) == [0, *np.cumsum(lengths)[:-1]]
+
+
+def test_a_few_seconds_of_one_voice_are_not_refused_as_two(said):
+    for who in INTERVIEWER, SUBJECT, STRANGER:
+        for first in 0, 3, 6:
+            (answer,) = heard(said(who)[-1:], baseline=with_pauses(said(who)[first:][:4]))
+            assert "more than one voice" not in (answer.verdicts["stress"].reason or "")
+
+
 def test_a_baseline_of_two_voices_is_refused(said):
     turns = [clip for pair in zip(said(INTERVIEWER), said(SUBJECT), strict=False) for clip in pair]
-    given = heard(said(SUBJECT, "ANG")[:1], baseline=with_pauses(turns))[0]
-    for answer in given, heard(turns)[-1]:
+    refused = heard(said(SUBJECT, "ANG")[:1], baseline=with_pauses(turns))[0]
+    for answer in refused, heard(turns)[-1]:
         assert answer.verdicts["stress"].label == "unsure"
         assert "more than one voice" in answer.verdicts["stress"].reason
 

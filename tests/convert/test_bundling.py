@@ -7,10 +7,10 @@ import soundfile
 from quaver import QuaverError, analyze, load_bundle
 from quaver.analysis.cues import CUES
 from quaver_convert import bundling
-from quaver_training.engine.batches import Objective
+from quaver_training.engine.batches import Batches, Diet, Objective
 from quaver_training.engine.encoders import features_of
 from quaver_training.engine.examples import load_examples
-from quaver_training.engine.fitting import Recipe, fit_encoder
+from quaver_training.engine.fitting import Recipe, fit_encoder, scaling_of
 from quaver_training.engine.heads import HeadRecipe
 from quaver_training.engine.model import TrainedModel
 from quaver_training.engine.networks import MOOD, NETWORKS, TIMBRE, Shape
@@ -74,6 +74,18 @@ def test_a_model_that_int8_changes_is_refused(examples):
     fragile = replace(model, tasks={"tone": replace(task, head=head)})
     with pytest.raises(QuaverError, match=r"tone: the int8 model agrees .* under 98%"):
         bundling.build_bundle([fragile], examples, CARD, EVIDENCE, load_bundle())
+
+
+@pytest.mark.parametrize("mixed_share", [0, 1])
+def test_an_epoch_shows_rows_as_often_as_asked_and_keeps_classes_even(examples, mixed_share):
+    diet = Diet(lambda row: 4 if row.cells["tone"] == "raised" else 1, mixed_share=mixed_share)
+    shape = Shape(MOOD, 16)
+    scaling = scaling_of(shape.select(examples[0].inputs()))
+    batches = Batches(examples, OBJECTIVES, None, scaling, 8, shape, diet)
+    shown = np.concatenate([b.targets[0] for b in batches.epoch(np.random.default_rng(0))])
+    assert len(shown) == 13 + 4 * 3
+    assert shown.sum(axis=0) == pytest.approx([12.5, 12.5], abs=3 * mixed_share + 0.01)
+    assert (shown.min(axis=1) > 0).any() == mixed_share
 
 
 def test_an_interrupted_fit_goes_on_to_the_same_weights(tmp_path, examples):

@@ -22,8 +22,8 @@ DATA = {
     "ASVspoof 2019 LA": "ODC-By, seen second-hand; Todisco et al. 2019",
     "ESC-10": "CC BY 3.0; Piczak 2015",
     "MIT impulse responses": "CC BY 4.0, seen second-hand; Traer and McDermott 2016",
-    "Generated speech": "made with Kokoro, Piper, Flite, eSpeak NG, WORLD and Griffin-Lim",
-    "Teacher": "features and soft labels from OpenAI's Whisper-base; none of its weights ship",
+    "Generated speech": "made with Kokoro, Piper, Flite, eSpeak NG, WORLD, Griffin-Lim and filters",
+    "Teacher": "lessons from OpenAI's Whisper-base (Apache-2.0), which does not ship",
 }
 LIMITS = [
     "A change in the voice is not evidence of a lie.",

@@ -31,7 +31,7 @@ JOINT_PULL, CUE_PULL, DECAY = 0.0003, 0.03, 0.01
 # The shares of the expert on everything and of the one on the cues. The embedding is best on
 # speech like most of what it learnt from; the cues carry over to other speech.
 FAMILIAR_CORPUS, FAMILIAR_SHARES, UNFAMILIAR_SHARES = "crema-d", (1.0, 0.2), (0.35, 1.0)
-READ_SPEECH_ALARMS = 0.02
+READ_SPEECH_ALARMS = 0.01  # for each of the five emotions but neutral
 
 
 @dataclass(frozen=True, eq=False)

@@ -55,6 +55,7 @@ VOCODERS = {
     "world": synthetic_copies.world,
     "world-conversion": synthetic_copies.world_conversion,
     "griffin-lim": synthetic_copies.griffin_lim,
+    "filter-conversion": synthetic_copies.filter_conversion,
 }
 
 

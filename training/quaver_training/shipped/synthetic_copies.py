@@ -8,6 +8,7 @@ from quaver.audio.resample import RATE
 from quaver_training.shipped.synthetic_voices import Wave
 
 FFT_SAMPLES = 1024
+ENVELOPE_COEFFICIENTS, MOST_FILTER_NEPERS = 25, 2.5
 
 
 def world(wave: Wave, rng: Generator) -> Wave:
@@ -34,6 +35,23 @@ def griffin_lim(wave: Wave, rng: Generator) -> Wave:
             magnitude, n_iter=rounds, hop_length=hop, win_length=4 * hop, random_state=rng
         )
     )
+
+
+def filter_conversion(wave: Wave, rng: Generator) -> Wave:
+    """The person's own excitation under another, smoother envelope: only that gives it away."""
+    from scipy.ndimage import gaussian_filter1d
+    from scipy.signal import istft, stft
+
+    framing = {"nperseg": 400, "noverlap": 320, "nfft": 512}
+    spectra = stft(wave, **framing)[2].T
+    cepstra = np.fft.irfft(np.log(np.abs(spectra) + 1e-6))
+    cepstra[:, ENVELOPE_COEFFICIENTS : 1 - ENVELOPE_COEFFICIENTS] = 0
+    envelope = np.fft.rfft(cepstra).real
+    warped = _warped(envelope, 2 ** (rng.choice([-1, 1]) * rng.uniform(0.05, 0.2)))
+    change = gaussian_filter1d(warped, rng.uniform(1, 4), axis=0) - envelope
+    change -= change.mean(axis=1, keepdims=True)
+    spectra *= np.exp(change.clip(-MOST_FILTER_NEPERS, MOST_FILTER_NEPERS))
+    return np.asarray(istft(spectra.T, **framing)[1], np.float32)
 
 
 def _world(
