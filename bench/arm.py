@@ -66,9 +66,9 @@ def figures(counts: dict[str, float]) -> list[Figure]:
     rows = [
         Figure("instructions per second of audio: 48 kHz to verdicts", live, MILLIONS),
         Figure("of which resampling", counts["resampling"], MILLIONS),
-        Figure("MFCC and pitch", counts["front end"], MILLIONS),
+        Figure("MFCC, pitch and texture", counts["front end"], MILLIONS),
         Figure("finding answers", counts["cutting"], MILLIONS),
-        Figure("cues, quality and the encoder", counts["hearing"], MILLIONS),
+        Figure("cues, quality and the encoders", counts["hearing"], MILLIONS),
         Figure("voices, verdicts, saliency and affect", rest, MILLIONS, "the remainder"),
     ]
     for way, key, least in (("500 ms blocks", "blocks", 2), ("a whole file", "whole", 1)):
