@@ -49,13 +49,16 @@ def test_damage_is_refused_or_harmless(tmp_path_factory, place, bit, cut):
         (lambda index, _: index.update(format=3), "format 3"),
         (lambda index, _: index["front_end"].update(mel_bands=26), "another front end"),
         (lambda _, files: files.update({"encoder-0.tflite": b"other"}), "damaged"),
+        (lambda index, _: index["hearing"].update(allowance=None), "damaged"),
+        (lambda index, _: index["heads"]["stress"]["cues"].append("novel"), "damaged"),
+        (lambda index, _: index["self_test"].update(novel=[1]), "do not run"),
         (lambda index, _: index["heads"].pop("stress"), "damaged"),
         (lambda _, files: files.update(padding=bytes(MAX_BYTES)), "limit"),
     ],
 )
 def test_a_bundle_that_cannot_be_trusted_is_refused_by_cause(tmp_path, change, cause):
     with pytest.raises(BundleError, match=cause):
-        load_bundle(edited(tmp_path / "a.quaver", change))
+        load_bundle(edited(tmp_path / "a.quaver", change)).self_test()
 
 
 def test_the_self_test_catches_wrong_normalisation(tmp_path):

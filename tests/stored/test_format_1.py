@@ -14,7 +14,7 @@ from quaver.features.frontend import FrontEnd
 from quaver.records.log import read_log
 from quaver_convert.bundling import write_bundle
 from quaver_training.engine.model import TrainedModel
-from tests.sounds import DEMO, demo_clips
+from tests.sounds import DEMO, RATE, demo_clips
 
 STORED = Path(__file__).parent / "format-1"
 
@@ -28,6 +28,13 @@ def answers_by(path):
 def test_a_bundle_gives_the_answers_that_it_logged():
     logged = [replace(answer, file="") for answer in read_log(STORED).answers]
     assert answers_by(STORED / "bundle.quaver") == logged
+
+
+@pytest.mark.parametrize("path", [STORED / "bundle.quaver", None], ids=["stored", "shipped"])
+def test_an_interviewer_s_long_turn_stays_theirs(path):
+    speech = np.concatenate(demo_clips("ordinary"))
+    answers = analyze(speech, rate=RATE, model=load_bundle(path), interviewer=speech)
+    assert {answer.speaker for answer in answers} == {"interviewer"}
 
 
 def test_its_heads_can_be_inherited_by_a_new_bundle(tmp_path):

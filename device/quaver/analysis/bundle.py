@@ -67,6 +67,7 @@ class Hearing:
     mixed: float  # below it, two groups of turns are two people
     allowance: float = 0.0  # the most likeness that a turn may lack for being a raised voice
     scatter: float = 0.0  # the likeness that a group of turns lacks by chance, times its seconds
+    doubt: float = 0.0  # the same for a run within an interviewer's turn, before it is cut from it
 
 
 @dataclass(frozen=True)
@@ -96,22 +97,27 @@ class Bundle:
         """Runs a known sound through the front end and every graph."""
         try:
             found = probe_outputs(self.encoders, self.heads)
+            wrong = [
+                name
+                for name, right in self.expected.items()
+                if not _agree(name, found[name], right)
+            ]
         except _DAMAGE as error:
             raise BundleError(
                 f"{self.path}: its graphs do not run here; convert it again"
             ) from error
-        for name, expected in self.expected.items():
-            # Runtimes may round int8 differently, by a few steps of the output's scale.
-            right = (
-                found[name] == expected
-                if name in EXACT_OUTPUTS
-                else np.allclose(found[name], expected, rtol=0, atol=0.1 + 0.1 * np.ptp(expected))
+        if wrong:
+            raise BundleError(
+                f"{self.path}: the self-test gives a wrong result for {wrong[0]};"
+                " reinstall Quaver or convert the model again"
             )
-            if not right:
-                raise BundleError(
-                    f"{self.path}: the self-test gives a wrong result for {name};"
-                    " reinstall Quaver or convert the model again"
-                )
+
+
+def _agree(name: str, found: Any, expected: Any) -> bool:
+    if name in EXACT_OUTPUTS:
+        return bool(found == expected)
+    # Runtimes may round int8 differently, by a few steps of the output's scale.
+    return np.allclose(found, expected, rtol=0, atol=0.1 + 0.1 * np.ptp(expected))
 
 
 def load_bundle(path: Path | None = None) -> Bundle:
@@ -162,7 +168,7 @@ def _parse(content: bytes, path: Path) -> Bundle:
         index["card"],
         {n: Encoder(*graph_and_scaling(e), e["centred"]) for n, e in index["encoders"].items()},
         {name: head(entry) for name, entry in index["heads"].items()},
-        Hearing(**index["hearing"]),
+        Hearing(**{name: float(value) for name, value in index["hearing"].items()}),
         index["self_test"],
         hashlib.sha256(content).hexdigest(),
         path,
@@ -170,6 +176,7 @@ def _parse(content: bytes, path: Path) -> Bundle:
 
 
 def _upgrade_from_format_1(index: dict[str, Any]) -> None:
+    index["hearing"]["doubt"] = 0.15  # its encoder's state makes the prints of short runs unsure
     for encoder in index["encoders"].values():
         encoder["centred"] = False
     for head in index["heads"].values():

@@ -12,6 +12,7 @@ from quaver.analysis.changes import voice_changes
 from quaver.analysis.hearing import Speech, hear
 from quaver.analysis.subject import KNOWN_S, SURE_S, Subject, Turn, effort_of
 from quaver.analysis.voices import Voice
+from quaver.features.frames import FRAMES_PER_S
 from quaver.records.answer import INTERVIEWER, SUBJECT, UNKNOWN
 
 # In units of the distance at which a turn stops being the same voice:
@@ -70,7 +71,8 @@ class Speakers:
         if not self.interviewers:
             return [speech]
         runs = voice_changes(speech)
-        asks = self._lead(np.array(list(runs.values()))) > 0
+        seconds = np.diff([*runs, len(speech.stretch.frames)]) / FRAMES_PER_S
+        asks = self._lead(np.array(list(runs.values()))) + self._bundle.hearing.doubt / seconds > 0
         cuts = np.array(list(runs))[1:][asks[1:] != asks[:-1]].tolist()
         if not cuts:
             return [speech]
