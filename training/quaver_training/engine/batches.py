@@ -32,10 +32,7 @@ GATED_SHARE = 0.3
 
 @dataclass(frozen=True)
 class Objective:
-    """Classes to tell apart. `target` gives their shares in an example, or None if unlabelled.
-
-    Shares that sum to less than one are a weak label.
-    """
+    """Classes to tell apart. `target` gives their shares in an example, or None if unlabelled."""
 
     class_count: int
     target: Callable[[Example], Floats | None]

@@ -39,8 +39,13 @@ TEACHER_STRENGTH = 4.0
 SCORED_EXAMPLES = 3000
 # EmoDB is small, and the only emotional speech from a dry room.
 MOOD_SHOWINGS = {"emodb": 2.0}
+MOOD_RECIPE = Recipe(
+    Shape(MOOD, START.width), batch_size=BATCH_SIZE, weight_decay=0.1, diet=Diet(mixed_share=0.3)
+)
 
-TIMBRE_RECIPE = Recipe(Shape(TIMBRE, 88), 0.006, 0.1, 120, BATCH_SIZE)
+TIMBRE_RECIPE = Recipe(
+    Shape(TIMBRE, 88), 0.006, 0.1, 120, BATCH_SIZE, diet=Diet(crop_steps=(14, 14), clean_share=0.2)
+)
 TIMBRE_STRENGTHS = {"voice": 0.4, "origin": 1.0, "speech": 0.2}
 # CREMA-D's many clips from one room would otherwise stand for every real person.
 TIMBRE_SHOWINGS = {"crema-d": 0.35, "librispeech": 1.5, "asvspoof": 4.0, "noise": 0.3}
@@ -96,7 +101,7 @@ def fit_timbre(
         Objective.of_column("origin", targets.ORIGIN.classes, TIMBRE_STRENGTHS["origin"]),
         Objective.of_column(SPEECH, targets.IS_SPEECH.classes, TIMBRE_STRENGTHS["speech"]),
     ]
-    recipe = replace(TIMBRE_RECIPE, diet=Diet(timbre_showings, (14, 14), clean_share=0.2))
+    recipe = replace(TIMBRE_RECIPE, diet=replace(TIMBRE_RECIPE.diet, showings=timbre_showings))
     with tqdm(total=recipe.epochs, desc="Timbre epochs", position=1, disable=None) as bar:
         encoder, tops = fit_with_tops(
             training,
@@ -115,8 +120,9 @@ def fit_mood(
     calibration: Sequence[Example],
 ) -> tuple[FloatEncoder, list[Trial]]:
     taught = [example for example in training if str(example.row.path) in lessons]
-    facts = MOOD_EPOCHS, TRIALS, TRIAL_EPOCHS, LADDERS, TEACHER_STRENGTH, MOOD_SHOWINGS
-    folder = _folder(work, MOOD, facts, len(taught))
+    tuning = TRIALS, TRIAL_EPOCHS, LADDERS, START
+    facts = MOOD_RECIPE, MOOD_EPOCHS, TEACHER_STRENGTH, MOOD_SHOWINGS, len(taught)
+    folder = _folder(work, MOOD, tuning, facts)
 
     def fit(
         settings: Settings,
@@ -124,12 +130,18 @@ def fit_mood(
         after_epoch: Callable[[Epoch], object],
         checkpoint: Path | None = None,
     ) -> FloatEncoder:
-        shape, diet = Shape(MOOD, settings.width), Diet(mood_showings, mixed_share=0.3)
-        rate, dropout = settings.learning_rate, settings.dropout
+        recipe = replace(
+            MOOD_RECIPE,
+            shape=Shape(MOOD, settings.width),
+            learning_rate=settings.learning_rate,
+            dropout=settings.dropout,
+            epochs=epochs,
+            diet=replace(MOOD_RECIPE.diet, showings=mood_showings),
+        )
         return fit_encoder(
             taught,
             [targets.soft_emotions(lessons)],
-            Recipe(shape, rate, dropout, epochs, BATCH_SIZE, weight_decay=0.1, diet=diet),
+            recipe,
             imitation=targets.teacher_steps(lessons, TEACHER_STRENGTH),
             after_epoch=after_epoch,
             checkpoint=checkpoint,
