@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from quaver.analysis.cues import CUES, GROUPS, INPUTS
+from quaver.analysis.cues import CUES, GROUPS
 from quaver.analysis.graphs import Scaling
 from quaver.analysis.hearing import softmax
 from quaver_training.engine import networks
@@ -50,10 +50,11 @@ def test_a_head_that_hears_one_cue_is_explained_by_that_cue():
 def test_integrated_gradients_add_up_to_the_real_models_change(network, tmp_path, demo_interview):
     """The answer is longer than one piece, so the state's reset is on the path too."""
     (example,) = load_examples([Row(demo_interview, "anna", 10.5, 15.3)], tmp_path)
-    shape, inputs = networks.Shape(network, 16), example.inputs()
+    shape = networks.Shape(network, 16)
+    inputs = shape.select(example.inputs())
     weights = shape.build().get_weights()
     encoder = FloatEncoder(shape, weights, Scaling(inputs.mean(0), inputs.std(0)))
-    deaf = FloatEncoder(shape, weights, Scaling(inputs.mean(0), np.full(INPUTS, 1e12, "f")))
+    deaf = FloatEncoder(shape, weights, Scaling(inputs.mean(0), np.full(shape.inputs, 1e12, "f")))
     heard, reference = (features_of(each, [example])[example] for each in (encoder, deaf))
     kernel = np.random.default_rng(0).normal(0, 100, (len(heard), 2))
     task = linear_task(kernel, spread=10)
