@@ -10,16 +10,13 @@ from numpy.typing import NDArray
 from quaver.features import texture
 from quaver.features.frames import PITCH, Q8_PER_DB, STEPS_PER_SEMITONE, TEXTURE, Frames
 from quaver.features.mfcc import MEL_BANDS, band_of_hz
-from quaver.features.pitch import LOWEST_HZ, STEPS, STEPS_PER_OCTAVE
+from quaver.features.pitch import CANDIDATES_HZ
 
 Floats = NDArray[np.float64]
 
 RHYTHM_LAGS = (3, 6, 12, 24, 48)  # in frames
-_REGIONS = {
-    "low": (3, 14),
-    "middle": (14, 24),
-    "high": (24, 32),
-}  # mel bands, about one formant each
+# Mel bands, about one formant each.
+_REGIONS = {"low": (3, 14), "middle": (14, 24), "high": (24, 32)}
 GROUPS = {
     "pitch": [
         "melody_spread",
@@ -42,8 +39,7 @@ GROUPS = {
 CUES = [name for names in GROUPS.values() for name in names]
 FURTHEST_SEMITONES = 8  # further from the middle lie mostly slips of the tracker
 
-_PITCHES_HZ = LOWEST_HZ * 2 ** (np.arange(STEPS) / STEPS_PER_OCTAVE)
-_HARMONIC_BANDS = band_of_hz(_PITCHES_HZ[:, None] * [1, 2])
+_HARMONIC_BANDS = band_of_hz(CANDIDATES_HZ[:, None] * [1, 2])
 _BANDS = np.arange(MEL_BANDS)[:, None]
 _IN_REGION = np.hstack([(low <= _BANDS) & (end > _BANDS) for low, end in _REGIONS.values()]) * 1.0
 _REGION_SUMS = np.hstack([_IN_REGION, _IN_REGION * _BANDS])

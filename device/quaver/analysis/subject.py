@@ -27,6 +27,11 @@ def effort_of(cues: NDArray[np.float64]) -> float:
     return float(LIKENESS_PER_SEMITONE * pitch + LIKENESS_PER_DB * balance)
 
 
+def allowance_for(effort: float, ordinary_effort: float, most: float) -> float:
+    """What a turn's likeness may lack for being higher and brighter than its owner's own."""
+    return min(max(effort - ordinary_effort, 0), most)
+
+
 class Subject:
     """The main voice among the early turns, so that one wrong turn does not stick."""
 
@@ -47,5 +52,4 @@ class Subject:
         self._effort = float(counted_s @ efforts) / self.heard_s
 
     def allowance(self, effort: float) -> float:
-        """What a turn's likeness may lack for being higher and brighter than the subject's own."""
-        return min(max(effort - self._effort, 0), self._hearing.allowance)
+        return allowance_for(effort, self._effort, self._hearing.allowance)

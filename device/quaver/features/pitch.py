@@ -10,6 +10,7 @@ from quaver.features.fixed import Exact, quantized, windows
 from quaver.features.mfcc import HOP_SAMPLES, RATE
 
 LOWEST_HZ, STEPS_PER_OCTAVE, STEPS = 60, 36, 124  # up to 641 Hz
+CANDIDATES_HZ = LOWEST_HZ * 2 ** (np.arange(STEPS) / STEPS_PER_OCTAVE)
 VOICED_Q8 = 64
 STEP_SAMPLES = 2 * HOP_SAMPLES
 LEAD_SAMPLES = 56  # centres the window, after the filter's delay, on its two frames
@@ -35,13 +36,12 @@ def _dft() -> Exact:
 
 def _combs() -> Exact:
     """Q12. Each has zero mean, so noise scores nothing; the tilt keeps harmonics from winning."""
-    candidates_hz = LOWEST_HZ * 2 ** (np.arange(STEPS) / STEPS_PER_OCTAVE)
-    harmonic = _BINS_HZ[:, None] / candidates_hz
+    harmonic = _BINS_HZ[:, None] / CANDIDATES_HZ
     comb = np.cos(2 * np.pi * harmonic) * _BINS_HZ[:, None] ** -0.75
     comb *= np.select([harmonic < 0.25, harmonic < 0.75], [0, 0.5], 1)
     teeth, valleys = np.maximum(comb, 0), np.minimum(comb, 0)
     comb = teeth - valleys * teeth.sum(axis=0) / valleys.sum(axis=0)
-    return quantized(comb / np.linalg.norm(teeth, axis=0) * (candidates_hz / 150) ** -0.15, 12)
+    return quantized(comb / np.linalg.norm(teeth, axis=0) * (CANDIDATES_HZ / 150) ** -0.15, 12)
 
 
 _DECIMATOR, _DFT, _COMBS = _decimator(), _dft(), _combs()

@@ -11,7 +11,7 @@ from quaver.analysis.bundle import Hearing
 from quaver.analysis.cues import CUES
 from quaver.analysis.graphs import Floats, voiced_steps
 from quaver.analysis.hearing import unit
-from quaver.analysis.subject import effort_of
+from quaver.analysis.subject import allowance_for, effort_of
 from quaver_training.engine.encoders import FloatEncoder, steps_of
 from quaver_training.engine.examples import Example, load_examples
 from quaver_training.engine.fitting import scaling_of
@@ -74,7 +74,8 @@ def likenesses(
             ordinary = ((who == name) & calm).nonzero()[0]
             likeness = own @ unit(own[ordinary[:PROFILE_CLIPS]].sum(axis=0))
             found["same"] += likeness[ordinary[PROFILE_CLIPS:][:10]].tolist()
-            allowed = np.clip(efforts - efforts[ordinary[:PROFILE_CLIPS]].mean(), 0, ALLOWANCE)
+            usual = efforts[ordinary[:PROFILE_CLIPS]].mean()
+            allowed = np.array([allowance_for(effort, usual, ALLOWANCE) for effort in efforts])
             found["raised"] += (likeness + allowed)[(who == name) & ~calm].tolist()
             found["other"] += likeness[(who != name) & calm].tolist()
             for count in 4, 6, 12:
